@@ -1,0 +1,43 @@
+"""Fast reinforcement learning from demonstrations, for Keras 3.
+
+Names load on first use, because TensorFlow takes seconds to import.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kerasrl import callbacks
+    from kerasrl.agents.dqn import DQN, DQfD
+    from kerasrl.demonstrations.container import Demonstrations
+    from kerasrl.errors import KerasRLError
+    from kerasrl.experiments.building import build
+    from kerasrl.experiments.loading import load
+
+__version__ = "0.1.0"
+__all__ = ["DQN", "DQfD", "Demonstrations", "KerasRLError", "build", "callbacks", "load"]
+
+_HOMES = {
+    "DQN": "agents.dqn",
+    "DQfD": "agents.dqn",
+    "Demonstrations": "demonstrations.container",
+    "KerasRLError": "errors",
+    "build": "experiments.building",
+    "load": "experiments.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    from kerasrl.quiet import without_start_up_logs
+
+    if name == "callbacks":
+        return importlib.import_module("kerasrl.callbacks")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kerasrl' has no attribute {name!r}")
+    with without_start_up_logs():
+        globals()[name] = getattr(importlib.import_module(f"kerasrl.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,34 @@
+"""What goes wrong for a reason that the user can fix. The command line prints only the message."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class KerasRLError(ValueError):
+    """The base of every error that kerasrl raises on purpose."""
+
+
+class SettingsError(KerasRLError):
+    """A setting, config or argument that can't be used."""
+
+
+class EnvError(KerasRLError):
+    """An environment that can't be made, or that breaks Gymnasium's rules."""
+
+
+class FileError(KerasRLError):
+    """A file that is missing, damaged, of another kind, or in the way."""
+
+
+class DemonstrationsError(KerasRLError):
+    """Demonstrations that don't add up, or don't fit the environment."""
+
+
+class NonFiniteError(KerasRLError):
+    """A NaN or infinite observation, reward or loss."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no choice is close."""
+    close = difflib.get_close_matches(word.lower(), list(choices), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
