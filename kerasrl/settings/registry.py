@@ -1,0 +1,17 @@
+"""The agents that configs and checkpoints can name."""
+
+from kerasrl.errors import SettingsError, did_you_mean
+from kerasrl.settings.agent import AgentSettings
+from kerasrl.settings.dqn import DQfDSettings, DQNSettings
+
+AGENTS: dict[str, type[AgentSettings]] = {"dqn": DQNSettings, "dqfd": DQfDSettings}
+
+
+def settings_class(agent: object) -> type[AgentSettings]:
+    name = str(agent).lower()
+    if name not in AGENTS:
+        raise SettingsError(
+            f"There is no agent {agent!r}.{did_you_mean(name, AGENTS)} "
+            f"The agents are: {', '.join(AGENTS)}."
+        )
+    return AGENTS[name]
