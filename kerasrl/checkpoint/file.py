@@ -1,0 +1,114 @@
+"""The `kerasrl/` group of an HDF5 file: a versioned, checksummed tree. See docs/checkpoints.md."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from kerasrl.checkpoint.atomic import replacing
+from kerasrl.checkpoint.tree import ARRAY_KINDS, Tree, join, split
+from kerasrl.errors import FileError
+
+FORMAT_VERSION = 1
+CHECKPOINT, DEMONSTRATIONS = "checkpoint", "demonstrations"
+_MANIFEST = "kerasrl/manifest"
+_ARRAYS = "kerasrl/arrays"
+
+
+def write(
+    path: Path, kind: str, parts: dict[str, Tree], first: Callable[[Path], None] | None = None
+) -> None:
+    """Stores `parts` atomically. `first` may write the start of the file, as Keras does."""
+    arrays: list[np.ndarray] = []
+    try:
+        plain = {name: split(part, arrays) for name, part in parts.items()}
+    except TypeError as error:
+        raise FileError(f"Can't write {path}: {error}.") from None
+    with replacing(path) as partial:
+        if first:
+            first(partial)
+        with h5py.File(partial, "r+" if first else "w") as file:
+            sums = {name: _checksum(data[()]) for name, data in _datasets(file, path).items()}
+            for index, array in enumerate(arrays):
+                file[f"{_ARRAYS}/{index}"] = array
+                sums[f"{_ARRAYS}/{index}"] = _checksum(array)
+            manifest = {"version": FORMAT_VERSION, "kind": kind, "checksums": sums, "parts": plain}
+            text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+            file[_MANIFEST] = text
+            file[_MANIFEST].attrs["checksum"] = _checksum(text)
+
+
+def read(path: Path, kind: str, only: Iterable[str] | None = None) -> dict[str, Tree]:
+    """The stored parts, or `only` some of them. Everything that is read is checked."""
+    if not path.is_file():
+        raise FileError(f"There is no file {path}.")
+    try:
+        with h5py.File(path, "r") as file:
+            datasets = _datasets(file, path)
+            manifest = _manifest(datasets, path, kind)
+
+            def checked(name: str) -> np.ndarray:
+                return _verified(datasets[name], manifest["checksums"][name])
+
+            if only is None:
+                for name in manifest["checksums"]:
+                    if not name.startswith(_ARRAYS):
+                        checked(name)
+            return {
+                name: join(manifest["parts"][name], lambda index: checked(f"{_ARRAYS}/{index}"))
+                for name in only or manifest["parts"]
+            }
+    except FileError:
+        raise
+    except PermissionError:
+        raise FileError(f"Can't read {path}: permission denied.") from None
+    except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
+        raise FileError(f"{path} is damaged, or isn't a kerasrl {kind} file: {error}.") from None
+
+
+def _datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
+    """Every dataset by name. Refuses whatever would reach outside the file, or outgrow it."""
+    links: dict[str, Any] = {}
+    file.visititems_links(links.__setitem__)
+    for name, link in links.items():
+        if not isinstance(link, h5py.HardLink):
+            raise FileError(f"{path} is refused: {name} is an HDF5 link.")
+    datasets = {name: item for name in links if isinstance(item := file[name], h5py.Dataset)}
+    for name, data in datasets.items():
+        if data.external or data.is_virtual:
+            raise FileError(f"{path} is refused: {name} is stored outside the file.")
+    return datasets
+
+
+def _manifest(datasets: dict[str, h5py.Dataset], path: Path, kind: str) -> dict[str, Any]:
+    if _MANIFEST not in datasets:
+        raise FileError(f"{path} is an HDF5 file, but not a kerasrl {kind} file.")
+    stored = datasets[_MANIFEST]
+    manifest = json.loads(_verified(stored, int(stored.attrs["checksum"])).tobytes())
+    if manifest["version"] > FORMAT_VERSION:
+        raise FileError(
+            f"{path} has format version {manifest['version']}, and this kerasrl reads up to "
+            f"version {FORMAT_VERSION}. Upgrade kerasrl to open it."
+        )
+    if manifest["kind"] != kind:
+        raise FileError(f"{path} is a {manifest['kind']} file, not a {kind} file.")
+    return manifest
+
+
+def _verified(data: h5py.Dataset, checksum: int) -> np.ndarray:
+    if data.dtype.kind not in ARRAY_KINDS or data.nbytes > data.file.id.get_filesize():
+        raise ValueError(f"{data.name} declares an array that the file can't hold")
+    array = np.asarray(data[()])
+    if _checksum(array) != checksum:
+        raise ValueError(f"{data.name} fails its checksum")
+    return array
+
+
+def _checksum(array: np.ndarray) -> int:
+    """Covers type and shape too, since HDF5 keeps them apart from the bytes."""
+    described = zlib.crc32(f"{array.dtype.str}{array.shape}".encode())
+    return zlib.crc32(np.ascontiguousarray(array).data, described)

@@ -1,0 +1,1 @@
+"""Small pure pieces: losses, targets, schedules, scales."""
