@@ -1,0 +1,1 @@
+"""Making environments, stepping them and putting them back where they were."""

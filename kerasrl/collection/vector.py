@@ -1,0 +1,114 @@
+"""Steps a Gymnasium vector environment, in any of its three autoreset modes."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from kerasrl.checkpoint.tree import is_storable
+from kerasrl.collection.spaces import MASK, Frames, stack_masks
+from kerasrl.collection.stepper import Step, Stepper, checked_rewards
+from kerasrl.collection.tracked import has_own_state
+
+# Native vector forms whose whole state, beside their generator, is these attributes.
+STATE_ARRAYS = {
+    "gymnasium.envs.classic_control.cartpole:CartPoleVectorEnv": ("state", "steps", "prev_done"),
+}
+
+
+class VectorStepper(Stepper):
+    def __init__(self, env: VectorEnv, name: str) -> None:
+        super().__init__(name, env.num_envs, env.single_observation_space, env.single_action_space)
+        self._env: Any = env
+        self._kind = f"{type(env).__module__}:{type(env).__name__}"
+        # Gymnasium's own vector classes share `metadata` with the class of the inner environment,
+        # so it may show the mode of whichever was made last.
+        declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+        self._mode = AutoresetMode(getattr(env.unwrapped, "autoreset_mode", declared))
+        self._resetting: list[int] = []
+
+    def reset(self, seed: int) -> None:
+        self._resetting = []
+        first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 2)  # stream i adds i
+        self.frames = self._look(*self._env.reset(seed=first))
+
+    def retire(self, stream: int) -> None:
+        """A vector environment steps all its streams regardless."""
+
+    def step(self, actions: np.ndarray) -> Step:
+        observations, rewards, terminated, truncated, info = self._env.step(actions)
+        reward = checked_rewards(rewards, self.n, self.name)
+        terminated = np.array(terminated, bool)
+        over = np.logical_or(terminated, truncated)
+        ended = over.nonzero()[0].tolist()
+        self.frames = next_frames = self._look(observations, info)
+
+        if self._mode is AutoresetMode.NEXT_STEP:
+            began, self._resetting = self._resetting, ended
+            stepped = np.delete(np.arange(self.n), began) if began else None
+            return Step(reward, terminated, next_frames, ended, began, stepped)
+        if ended and self._mode is AutoresetMode.SAME_STEP:
+            last = self.layout.stack([info["final_obs"][stream] for stream in ended], self.name)
+            if MASK in next_frames:
+                mask = self._mask(info.get("final_info", {}))
+                last[MASK] = np.ones_like(next_frames[MASK][ended]) if mask is None else mask[ended]
+            next_frames = _patched(next_frames, ended, last)
+        elif ended:
+            first = self._look(*self._env.reset(options={"reset_mask": over}))
+            self.frames = _patched(next_frames, ended, {k: v[ended] for k, v in first.items()})
+        return Step(reward, terminated, next_frames, ended, ended)
+
+    def _look(self, observations: Any, info: dict[str, Any]) -> Frames:
+        frames = self.layout.split(observations, self.name)
+        if (mask := self._mask(info)) is not None:
+            frames[MASK] = mask
+        return frames
+
+    def _mask(self, info: dict[str, Any]) -> np.ndarray | None:
+        masks = self._env.action_masks() if hasattr(self._env, "action_masks") else None
+        masks = info.get("action_mask", masks)
+        if masks is None or not isinstance(self.action_space, spaces.Discrete):
+            return None
+        everything = np.ones(self.action_space.n)
+        masks = [everything if mask is None else mask for mask in masks]
+        return stack_masks(masks, (self.n, len(everything)), self.name)
+
+    def get_state(self) -> dict[str, Any]:
+        if has_own_state(self._env):
+            own = self._env.get_state()
+        elif self._kind in STATE_ARRAYS:
+            own = {name: getattr(self._env, name) for name in STATE_ARRAYS[self._kind]}
+        else:
+            return {}
+        if not is_storable(own):
+            return {}
+        return {
+            "kind": [self._kind, self.n],
+            "own": deepcopy(own),
+            "generator": self._env.np_random.bit_generator.state,
+            "frames": self.frames,
+            "resetting": self._resetting,
+        }
+
+    def set_state(self, state: dict[str, Any], seed: int) -> Sequence[int]:
+        self.reset(seed)
+        if state.get("kind") != [self._kind, self.n]:
+            return range(self.n)
+        if has_own_state(self._env):
+            self._env.set_state(state["own"])
+        else:
+            for name in STATE_ARRAYS[self._kind]:
+                setattr(self._env, name, state["own"][name])
+        self._env.np_random.bit_generator.state = state["generator"]
+        self.frames, self._resetting = state["frames"], state["resetting"]
+        return []
+
+
+def _patched(frames: Frames, rows: list[int], patch: Frames) -> Frames:
+    patched = {name: values.copy() for name, values in frames.items()}
+    for name in patched.keys() & patch.keys():
+        patched[name][rows] = patch[name]
+    return patched
