@@ -1,0 +1,1 @@
+"""Recorded episodes: the container, and the ways to fill it."""

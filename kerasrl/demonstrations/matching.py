@@ -1,0 +1,62 @@
+"""Checks that demonstrations fit an environment, and puts them in its types."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from kerasrl.collection.spaces import MASK, Layout, conform, outline
+from kerasrl.demonstrations.episodes import Episodes
+from kerasrl.errors import DemonstrationsError, EnvError
+
+if TYPE_CHECKING:
+    from kerasrl.demonstrations.container import Demonstrations
+
+
+def matched(
+    demos: "Demonstrations", layout: Layout, action_space: spaces.Discrete[Any], env_name: str
+) -> Episodes:
+    """The episodes in the environment's dtypes, with actions as indices from 0."""
+    episodes, name = demos.episodes, demos.source or "The demonstrations' data"
+    question = "Were these demonstrations recorded on another environment?"
+    if demos.env_id and demos.env_id != env_name:
+        question = f"These demonstrations were recorded on {demos.env_id}."
+
+    def mismatch(problem: str) -> DemonstrationsError:
+        return DemonstrationsError(f"{problem}\n{question}")
+
+    theirs = {leaf.name: leaf.space.shape for leaf in Layout(demos.observation_space).leaves}
+    if theirs != {leaf.name: leaf.space.shape for leaf in layout.leaves}:
+        raise mismatch(
+            f"{name} holds observations of {outline(demos.observation_space)}, "
+            f"but {env_name} gives {outline(layout.space)}."
+        )
+    if demos.action_space is not None and outline(demos.action_space) != outline(action_space):
+        raise mismatch(
+            f"{name} holds actions of {demos.action_space}, but {env_name} takes {action_space}."
+        )
+    actions = episodes.actions
+    try:
+        frames = layout.split(layout.nest(episodes.frames), name)
+        is_column = actions.shape[1:] == (1,)
+        actions = conform(actions[:, 0] if is_column else actions, action_space, "action", name)
+    except EnvError as error:
+        raise mismatch(str(error)) from None
+    indices = actions - action_space.start
+
+    if (mask := episodes.frames.get(MASK)) is not None:
+        if mask.shape[1:] != (action_space.n,):
+            raise mismatch(f"{name} holds masks of shape {mask.shape[1:]}, for {action_space}.")
+        if not (allowed := mask[episodes.step_rows, indices]).all():
+            raise DemonstrationsError(f"{name}: step {np.argmin(allowed)} takes a masked action.")
+        frames[MASK] = mask
+
+    # Recorded demonstrations know their bounds. Those can differ between versions of one
+    # environment, and names between wrappings of it, but not both.
+    if demos.env_id and demos.observation_space != layout.space:
+        problem = f"{name} holds observations with other bounds than those of {env_name}."
+        if demos.env_id != env_name:
+            raise mismatch(problem)
+        warnings.warn(f"{problem} Were they recorded with the same wrappers?", stacklevel=2)
+    return episodes._replace(frames=frames, actions=indices)
