@@ -1,0 +1,1 @@
+"""Stored transitions, their priorities, and batches sampled from them."""
