@@ -1,0 +1,1 @@
+"""The driver, the off-policy loop and the algorithms."""

@@ -1,0 +1,203 @@
+"""What every agent offers: fit, predict, evaluate and save."""
+
+import os
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+import keras
+import numpy as np
+from gymnasium import spaces
+
+from kerasrl.agents import driver, saving, setup
+from kerasrl.callbacks.callback import Callback, CallbackStates
+from kerasrl.collection.collector import Collector
+from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, play, summarise
+from kerasrl.collection.source import opened
+from kerasrl.collection.spaces import MASK, Frames, Layout, stack_masks
+from kerasrl.collection.stepper import Stepper
+from kerasrl.demonstrations.container import Demonstrations
+from kerasrl.errors import EnvError
+from kerasrl.maths.actions import best_action
+from kerasrl.settings.agent import AgentSettings
+from kerasrl.settings.config import count
+
+
+class Agent(ABC):
+    """`env` is a Gymnasium id, a function that makes an environment, an environment or a vector
+    environment. To own the loop, give `observation_space` and `action_space` instead.
+    """
+
+    settings_class: ClassVar[type[AgentSettings]]
+    by_name: ClassVar[dict[str, type["Agent"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "settings_class" in vars(cls):
+            Agent.by_name[cls.settings_class.agent_name.lower()] = cls
+
+    def __init__(
+        self,
+        env: Any = None,
+        *,
+        observation_space: spaces.Space[Any] | None = None,
+        action_space: spaces.Space[Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        self.settings, source = setup.prepare(self.settings_class, env, settings)
+        self.observation_space, self.action_space = setup.spaces_of(
+            self.settings.agent_name, source, observation_space, action_space
+        )
+        self.layout = Layout(self.observation_space)
+        self.env_name = source.name if source else "the agent's environment"
+        self.recipe = saving.Recipe.of(source, self.settings)
+        self.collector = Collector(source, self.settings.n_envs)
+        self.tally = EpisodeTally(self.settings.n_envs)
+        self.demos: Demonstrations | None = None
+        self.run_id = secrets.token_hex(8)
+        self.steps = self.updates = self.planned_steps = 0
+        self.seconds = 0.0
+        self.stop_training = False
+        self.callback_states = CallbackStates()
+        self._first_action = int(self.action_space.start)
+        self._predicting = np.random.default_rng([self.settings.seed or 0, 1])
+
+    @property
+    @abstractmethod
+    def model(self) -> keras.Model:
+        """The Keras model from raw observations to [batch, actions] scores."""
+
+    @abstractmethod
+    def scores(self, frames: Frames) -> np.ndarray:
+        """What `model` gives, quickly."""
+
+    @abstractmethod
+    def explore(self, frames: Frames, generator: np.random.Generator) -> np.ndarray:
+        """The index of the action to take in training, for each row of `frames`."""
+
+    @abstractmethod
+    def advance(self) -> list[Episode]:
+        """Steps every environment once and runs the updates due. Returns the episodes ended."""
+
+    @property
+    @abstractmethod
+    def pretrain_updates_left(self) -> int: ...
+
+    @abstractmethod
+    def pretrain(self) -> None:
+        """Runs one call's worth of the pre-training that is left."""
+
+    def fit(
+        self,
+        steps: int,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        callbacks: Sequence[Callback] = (),
+        verbose: int = 1,
+    ) -> dict[str, list[float]]:
+        """Trains for `steps` more steps, after any pre-training. Returns the metrics by column.
+
+        `out` names a run folder; without it nothing is written. `verbose=0` is silent.
+        """
+        return driver.train(self, count("steps", steps), out, callbacks, verbose)
+
+    def predict(self, observation: Any, *, mask: Any = None, deterministic: bool = True) -> Any:
+        """One action for one observation, or an array of them for a batch. Keeps no state."""
+        frames = self.frames_of(observation, mask, "predict")
+        if deterministic:
+            actions = self.choose_actions(frames)
+        else:
+            actions = self.env_actions(self.explore(frames, self._predicting))
+        return actions if self.layout.is_batch(observation) else int(actions[0])
+
+    def evaluate(
+        self, episodes: int = 100, *, seed: int | None = None, env: Any = None
+    ) -> EvaluationResult:
+        """Plays the best actions, in the agent's environment or in `env`. Training is untouched."""
+        episodes = count("episodes", episodes, minimum=1)
+        seed = None if seed is None else count("seed", seed)
+        with self.playground(env) as (stepper, time_limit):
+            max_steps = time_limit or self.settings.eval_max_steps
+            return summarise(play(stepper, self.choose_actions, episodes, seed, max_steps))
+
+    def save(
+        self, path: str | os.PathLike[str], *, replay: bool = True, score: float | None = None
+    ) -> None:
+        """Writes one `.h5` file, which `kerasrl.load` resumes and plain Keras opens.
+
+        `score` is noted in it, for `KeepBest` to compare with.
+        """
+        saving.save(self, Path(path).expanduser(), replay, score)
+
+    def close(self) -> None:
+        """Closes the environments that the agent made. It makes new ones if it needs them."""
+        self.collector.close()
+
+    def frames_of(
+        self, observation: Any, mask: Any, call: str, may_be_batch: bool = True
+    ) -> Frames:
+        origin = f"The call to {call}"
+        if may_be_batch and self.layout.is_batch(observation):
+            frames = self.layout.split(observation, origin)
+        else:
+            frames = self.layout.stack([observation], origin)
+        if mask is not None:
+            n = len(next(iter(frames.values())))
+            masks = [mask] * n if np.ndim(mask) == 1 else mask
+            frames[MASK] = stack_masks(masks, (n, int(self.action_space.n)), origin)
+            if call != "observe" and not frames[MASK].any(axis=1).all():
+                raise EnvError(f"{origin} gave a mask that allows no action.")
+        return frames
+
+    def choose_actions(self, frames: Frames) -> np.ndarray:
+        return self.env_actions(best_action(self.scores(frames), frames.get(MASK)))
+
+    def env_actions(self, indices: np.ndarray) -> np.ndarray:
+        return indices + self._first_action if self._first_action else indices
+
+    @contextmanager
+    def playground(self, env: Any) -> Iterator[tuple[Stepper, int | None]]:
+        """A stepper to play in outside training, and its time limit."""
+        collector = self.collector
+        if env is None or collector.is_source(env):
+            yield collector.lend(), collector.source.time_limit
+            return
+        with opened(env, self.settings.wrappers, collector.evaluation_streams) as (stepper, limit):
+            ours = self.observation_space, self.action_space
+            setup.check_spaces(stepper.name, (stepper.layout.space, stepper.action_space), ours)
+            yield stepper, limit
+
+    def start_episodes(self) -> Sequence[int]:
+        """Starts or resumes the training episodes. Returns the streams that begin anew."""
+        entropy = np.random.SeedSequence([self.settings.seed or 0, 2, self.steps])
+        began = self.collector.start(int(entropy.generate_state(1, np.uint64)[0]))
+        self.tally.discard(began)
+        return began
+
+    def metrics(self) -> dict[str, float]:
+        return {"steps": self.steps, "updates": self.updates, **self.tally.metrics()}
+
+    def get_state(self, replay: bool = True) -> dict[str, Any]:
+        return {
+            "run_id": self.run_id,
+            "steps": self.steps,
+            "updates": self.updates,
+            "planned_steps": self.planned_steps,
+            "seconds": self.seconds,
+            "tally": self.tally.get_state(),
+            "environments": self.collector.get_state() if replay else None,
+            "callbacks": self.callback_states.get_state(),
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.run_id, self.seconds = state["run_id"], state["seconds"]
+        self.steps, self.updates = state["steps"], state["updates"]
+        self.planned_steps = state["planned_steps"]
+        self.tally.set_state(state["tally"])
+        self.collector.set_state(state["environments"])
+        self.callback_states.set_state(state["callbacks"])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {self.env_name}, after {self.steps:,} steps>"

@@ -1,0 +1,68 @@
+"""An agent as one file: Keras's whole-model layout, with our own group beside it."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from kerasrl.checkpoint import file
+from kerasrl.collection.source import EnvSource
+from kerasrl.collection.spaces import describe_space
+from kerasrl.errors import FileError
+from kerasrl.settings.agent import AgentSettings
+
+if TYPE_CHECKING:
+    from kerasrl.agents.agent import Agent
+
+
+class Recipe(NamedTuple):
+    """What a file can say of how to make the environment."""
+
+    env_id: str | None
+    unstored: list[str]  # arguments that were objects, and must be passed again
+
+    @classmethod
+    def of(cls, source: EnvSource | None, settings: AgentSettings) -> Self:
+        unstored = ["env"] if source and source.id is None else []
+        for name in ("env_kwargs", "wrappers"):
+            try:
+                json.dumps(getattr(settings, name))
+            except (TypeError, ValueError):
+                unstored.append(name)
+        return cls(source.id if source else None, unstored)
+
+
+def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -> None:
+    if path.suffix not in (".h5", ".hdf5"):
+        raise FileError(f"A checkpoint's name must end in .h5 for Keras to open it, unlike {path}.")
+    header = {
+        "agent": agent.settings.agent_name.lower(),
+        "env_name": agent.env_name,
+        "recipe": agent.recipe._asdict(),
+        "settings": agent.settings.model_dump(exclude=set(agent.recipe.unstored)),
+        "observation_space": describe_space(agent.observation_space),
+        "action_space": describe_space(agent.action_space),
+        "run_id": agent.run_id,
+        "progress": (agent.steps, agent.updates),
+        "score": score,
+    }
+    parts = {
+        "header": header,
+        "state": agent.get_state(replay),
+        "demonstrations": agent.demos and agent.demos.get_state(),
+    }
+    file.write(
+        path, file.CHECKPOINT, parts, first=lambda partial: _save_model(agent.model, partial)
+    )
+
+
+def _save_model(model: Any, path: Path) -> None:
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return "file format is considered legacy" not in record.getMessage()
+
+    logger = logging.getLogger("absl")
+    logger.addFilter(is_wanted)
+    try:
+        model.save(str(path), include_optimizer=False)
+    finally:
+        logger.removeFilter(is_wanted)

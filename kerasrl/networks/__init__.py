@@ -1,0 +1,1 @@
+"""Keras models from stock layers, and running them without TensorFlow."""

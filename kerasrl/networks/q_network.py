@@ -1,0 +1,89 @@
+"""The Keras model from raw observations to action values, of stock layers only.
+
+Every layer is given a name, a dtype and a seed, so building reads and changes no global state.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+from keras import layers
+
+from kerasrl.collection.spaces import Layout, Leaf, categories
+
+
+class Network(NamedTuple):
+    """A model, and the layers that a change of units touches."""
+
+    model: keras.Model
+    normalisers: dict[str, tuple[layers.Layer, slice]]  # by leaf, with its place in the features
+    readers: list[layers.Dense]  # take the normalised features
+    writers: list[layers.Dense]  # give the values before they are scaled
+    value_scale: layers.Layer
+
+
+def q_network(
+    layout: Layout,
+    n_actions: int,
+    hidden: Sequence[int],
+    dueling: bool,
+    generator: np.random.Generator,
+) -> Network:
+    def dense(name: str, units: int, activation: str | None = None) -> layers.Dense:
+        initializer = keras.initializers.GlorotUniform(int(generator.integers(2**31)))
+        return _layer(layers.Dense, name, units, activation, kernel_initializer=initializer)
+
+    inputs, encoded, normalisers, width = {}, [], {}, 0
+    for index, leaf in enumerate(layout.leaves):
+        inputs[leaf.name], x = _flattened(leaf, index)
+        if categories(leaf.space) is None:
+            normaliser = _affine(f"normalise_{index}")
+            normalisers[leaf.name] = normaliser, slice(width, width + x.shape[-1])
+            x = normaliser(x)
+        encoded.append(x)
+        width += x.shape[-1]
+    x = encoded[0] if len(encoded) == 1 else _layer(layers.Concatenate, "features")(encoded)
+
+    torso = [dense(f"hidden_{i}", units, "relu") for i, units in enumerate(hidden)]
+    for layer in torso:
+        x = layer(x)
+    head = (
+        [dense("advantage", n_actions), dense("value", 1)] if dueling else [dense("q", n_actions)]
+    )
+    q = _dueling(*(layer(x) for layer in head)) if dueling else head[0](x)
+    value_scale = _affine("reward_units")
+    model = keras.Model(layout.nest(inputs), value_scale(q), name="q_network")
+    return Network(model, normalisers, torso[:1] or head, head, value_scale)
+
+
+def _layer(kind: type[layers.Layer], name: str, *args: Any, **kwargs: Any) -> Any:
+    return kind(*args, name=name, dtype="float32", **kwargs)
+
+
+def _affine(name: str) -> layers.Layer:
+    """(x - moving_mean) * gamma. Unlike `Normalization`, it reads its variables at each call."""
+    return _layer(layers.BatchNormalization, name, epsilon=0.0, center=False, trainable=False)
+
+
+def _flattened(leaf: Leaf, index: int) -> tuple[Any, Any]:
+    """A leaf's input, and that as one row of numbers, with categories one-hot."""
+    shape, counted = leaf.space.shape, categories(leaf.space)
+    x = source = keras.Input(shape, dtype="float32", name=f"observation_{index}")
+    if len(shape) != 1:
+        x = _layer(layers.Reshape, f"flatten_{index}", (math.prod(shape),))(x)
+    if counted:
+        starts, counts = (np.ravel(values).astype(np.int64) for values in counted)
+        offsets = counts.cumsum() - counts - starts
+        x = _layer(layers.Rescaling, f"offset_{index}", 1.0, offsets.tolist())(x)
+        x = _layer(layers.CategoryEncoding, f"one_hot_{index}", int(counts.sum()), "multi_hot")(x)
+    return source, x
+
+
+def _dueling(advantage: Any, value: Any) -> Any:
+    """V + A - mean(A) (Wang et al., 2016)."""
+    column = _layer(layers.Reshape, "advantage_column", (advantage.shape[-1], 1))(advantage)
+    mean = _layer(layers.GlobalAveragePooling1D, "mean_advantage", "channels_last")(column)
+    baseline = _layer(layers.Subtract, "baseline")([value, mean])
+    return _layer(layers.Add, "q")([advantage, baseline])

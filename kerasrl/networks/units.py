@@ -1,0 +1,71 @@
+"""Keeps a network's input and output scales in step with the data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasrl.collection.spaces import Frames
+from kerasrl.maths.normalisation import FeatureScale, RewardScale
+from kerasrl.networks.flat import FlatLayout
+from kerasrl.networks.q_network import Network
+
+# Values run to about a hundred reward units, and layers learn outputs of a few units fastest.
+VALUE_GAIN = 10.0
+# A feature whose spread jumps by more than this was as good as constant. What was learnt from it
+# was noise, and carrying that over would make the values explode.
+_LARGEST_CARRIED_GROWTH = 16.0
+
+
+class Units:
+    def __init__(self, network: Network, flat: FlatLayout) -> None:
+        self._network, self._flat = network, flat
+        self.reward = RewardScale()
+        self._features = {
+            name: FeatureScale(place.stop - place.start)
+            for name, (_, place) in network.normalisers.items()
+        }
+        self._write()
+
+    def cover(self, seen: Sequence[Frames], rewards: np.ndarray) -> np.ndarray | None:
+        """Widens the units to cover these data, and writes them into the model.
+
+        If any changed, returns the factors for the flat weights that keep the outputs as they were.
+        """
+        growths = {}
+        for name, scale in self._features.items():
+            samples = np.concatenate([frames[name].reshape(-1, len(scale.unit)) for frames in seen])
+            if (growth := scale.cover(samples)) is not None:
+                growths[name] = np.where(growth > _LARGEST_CARRIED_GROWTH, 1, growth)
+        reward_growth = self.reward.cover(rewards)
+        if not growths and reward_growth is None:
+            return None
+
+        self._write()
+        factors = np.ones(self._flat.size, np.float32)
+        views = self._flat.views(factors)
+        for name, growth in growths.items():
+            for layer in self._network.readers:
+                views[id(layer.kernel)][self._network.normalisers[name][1]] *= growth[:, None]
+        for layer in self._network.writers:
+            for variable in layer.trainable_variables:
+                views[id(variable)] /= reward_growth or 1
+        return factors
+
+    def _write(self) -> None:
+        for name, (layer, _) in self._network.normalisers.items():
+            centre, gain = self._features[name].affine()
+            layer.moving_mean.assign(centre.astype(np.float32))
+            layer.gamma.assign(gain.astype(np.float32))
+        gamma = self._network.value_scale.gamma
+        gamma.assign(np.full(gamma.shape, VALUE_GAIN * self.reward.unit, np.float32))
+
+    def get_state(self) -> dict[str, Any]:
+        features = {name: scale.get_state() for name, scale in self._features.items()}
+        return {"features": features, "reward": self.reward.get_state()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        for name, scale in self._features.items():
+            scale.set_state(state["features"][name])
+        self.reward.set_state(state["reward"])
+        self._write()
