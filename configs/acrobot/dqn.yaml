@@ -1,0 +1,3 @@
+agent: dqn
+env: Acrobot-v1
+steps: 100000

@@ -1,0 +1,3 @@
+agent: dqn
+env: CartPole-v1
+steps: 50000

@@ -1,0 +1,3 @@
+agent: dqn
+env: LunarLander-v3
+steps: 200000

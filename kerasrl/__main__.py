@@ -1,0 +1,3 @@
+from kerasrl.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `kerasrl` command. Each subcommand imports what it needs late, so that help is quick."""
+
+import os
+import signal
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from kerasrl.cli import config, evaluate, listing, record, resume, train
+from kerasrl.errors import KerasRLError
+
+app = typer.Typer(
+    help="Fast reinforcement learning from demonstrations, for Keras 3.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(resume.resume)
+app.command()(evaluate.evaluate)
+app.command()(record.record)
+app.command("list")(listing.list_shipped)
+app.command()(config.config)
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def _terminate(number: int, _: Any) -> NoReturn:
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Products of small matrices lose more to waking threads than they gain.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    sys.path.append(str(Path.cwd()))  # for `module:Id`
+    warnings.showwarning = _show_warning
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        app(prog_name="kerasrl")
+    except (KerasRLError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Agents from configs and from checkpoints."""

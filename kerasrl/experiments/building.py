@@ -1,0 +1,43 @@
+"""Agents from configs."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from kerasrl.demonstrations.container import Demonstrations
+from kerasrl.errors import SettingsError
+from kerasrl.quiet import without_start_up_logs
+from kerasrl.settings.config import Config, read_config
+from kerasrl.settings.registry import settings_class
+
+if TYPE_CHECKING:
+    from kerasrl.agents.agent import Agent
+
+
+def agent_class(name: str) -> type["Agent"]:
+    """This is where TensorFlow is first imported, so call it after every cheaper check."""
+    with without_start_up_logs():
+        import kerasrl.agents.dqn  # noqa: F401
+        from kerasrl.agents.agent import Agent
+
+    if name.lower() not in Agent.by_name:
+        settings_class(name)  # raises, naming the choices
+    return Agent.by_name[name.lower()]
+
+
+def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":
+    """The untrained agent of a YAML file, or of a shipped config such as "cartpole/dqn".
+
+    Its `planned_steps` is the config's `steps`.
+    """
+    return from_values(read_config(config) | overrides)
+
+
+def from_values(values: dict[str, Any]) -> "Agent":
+    # Demonstrations that are already loaded are no setting, and go straight to the agent.
+    config = Config.parse({k: v for k, v in values.items() if not isinstance(v, Demonstrations)})
+    if config.env is None:
+        raise SettingsError("No environment is named. Add `env: ID` to the config, or --env ID.")
+    settings = {k: v for k, v in values.items() if k not in ("agent", "env", "steps")}
+    agent = agent_class(config.settings.agent_name)(config.env, **settings)
+    agent.planned_steps = config.steps
+    return agent
