@@ -1,0 +1,48 @@
+"""One run of a peer, in the peers' environment: python -m benchmarks.peer SIDE WORKLOAD SEED."""
+
+import importlib
+import json
+import sys
+from typing import Any
+
+from benchmarks.judge import Judge, steps_per_second
+from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, TimeToSolved
+
+
+def time_to_solved(library: Any, workload: TimeToSolved, seed: int) -> dict[str, float]:
+    judge = Judge(workload)
+    model = library.DQN(
+        "MlpPolicy",
+        workload.env,
+        seed=seed,
+        policy_kwargs={"net_arch": list(workload.peer_hidden)},
+        exploration_fraction=workload.peer_exploration_steps / STEP_BUDGET,
+        **workload.peer_settings,
+    )
+
+    def policy(observations: Any) -> Any:
+        return model.predict(observations, deterministic=True)[0]
+
+    model.learn(STEP_BUDGET, callback=lambda *_: not judge.is_over(model.num_timesteps, policy))
+    return judge.result
+
+
+def equal_settings(library: Any, workload: EqualSettings, seed: int) -> dict[str, float]:
+    model = library.DQN(
+        "MlpPolicy",
+        workload.env,
+        seed=seed,
+        policy_kwargs={"net_arch": list(workload.hidden)},
+        **workload.shared_settings,
+    )
+    return steps_per_second(workload, lambda steps: model.learn(steps, reset_num_timesteps=False))
+
+
+if __name__ == "__main__":
+    side, name, seed = sys.argv[1:]
+    library, workload = importlib.import_module(side), WORKLOADS[name]
+    if isinstance(workload, TimeToSolved):
+        result = time_to_solved(library, workload, int(seed))
+    else:
+        result = equal_settings(library, workload, int(seed))
+    print(json.dumps({**result, "version": library.__version__}))
