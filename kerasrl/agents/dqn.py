@@ -10,7 +10,7 @@ from kerasrl.agents.off_policy import OffPolicyAgent
 from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.errors import SettingsError
 from kerasrl.exploration.epsilon_greedy import epsilon_at, epsilon_greedy
-from kerasrl.maths.losses import action_value, large_margin_loss, q_learning_target
+from kerasrl.maths.losses import action_value, large_margin_loss, q_learning_target, td_loss
 from kerasrl.networks.q_network import Network, q_network
 from kerasrl.replay.batch import Batch, Horizon
 from kerasrl.settings.dqn import DQfDSettings, DQNSettings
@@ -26,8 +26,7 @@ class DQN(OffPolicyAgent):
     settings_class = DQNSettings
 
     def build_network(self, generator: np.random.Generator) -> Network:
-        s = self.settings
-        return q_network(self.layout, int(self.action_space.n), s.hidden, s.dueling, generator)
+        return q_network(self.layout, int(self.action_space.n), self.settings, generator)
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -53,10 +52,9 @@ class DQN(OffPolicyAgent):
             taken_q = action_value(q, batch.action)
             td_errors = [tf.where(batch.has_target, y - taken_q, 0.0) for y in targets]
 
-            # Squared error, where the papers use Huber's, which underweights rare large rewards.
-            losses = 0.5 * tf.square(td_errors[0])
+            losses = td_loss(td_errors[0], s.huber_delta)
             if s.one_step_weight:
-                losses += s.one_step_weight * 0.5 * tf.square(td_errors[1])
+                losses += s.one_step_weight * td_loss(td_errors[1], s.huber_delta)
             if self.demos is not None:
                 margin_loss = large_margin_loss(q, batch.action, s.margin, batch.frames.get(MASK))
                 losses += s.margin_weight * tf.where(batch.is_demo, margin_loss, 0.0)
@@ -67,9 +65,8 @@ class DQN(OffPolicyAgent):
         return Outcome(td_errors[0], loss)
 
     def explore(self, frames: Frames, generator: np.random.Generator) -> np.ndarray:
-        return epsilon_greedy(
-            self.network.scores(frames), frames.get(MASK), self.epsilon, generator
-        )
+        scores = self.network.online_scores(frames)
+        return epsilon_greedy(scores, frames.get(MASK), self.epsilon, generator)
 
     @property
     def epsilon(self) -> float:

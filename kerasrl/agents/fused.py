@@ -20,12 +20,14 @@ class Outcome(NamedTuple):
 class FusedUpdate:
     """Repeats `update(batch, reward_unit)` over the leading axis of its batches."""
 
-    def __init__(self, update: Callable[[Batch, tf.Tensor], Outcome], fetch: tf.Variable) -> None:
+    def __init__(
+        self, update: Callable[[Batch, tf.Tensor], Outcome], fetch: Callable[[], tf.Tensor]
+    ) -> None:
         self._update, self._fetch = update, fetch
         self._compiled: dict[int, Any] = {}
 
     def __call__(self, batches: Batch, reward_unit: float, n: int) -> tuple[Outcome, np.ndarray]:
-        """Runs the first `n` updates. Returns their outcomes, stacked, and the value of `fetch`."""
+        """Runs the first `n` updates. Returns their outcomes, stacked, and then `fetch()`."""
         arrays = [np.int32(n), np.float32(reward_unit), *tf.nest.flatten(batches)]
         tensors = [tf.convert_to_tensor(array) for array in arrays]
         # Shapes never change, but masks join the batch when an environment first gives one.
@@ -51,7 +53,7 @@ class FusedUpdate:
             shapes = Outcome(td_error=(batch_size,), loss=())
             logs = [tf.TensorArray(tf.float32, size, element_shape=shape) for shape in shapes]
             _, logs = tf.while_loop(lambda i, _: i < n, body, (0, logs))
-            return [*(log.stack() for log in logs), self._fetch.read_value()]
+            return [*(log.stack() for log in logs), self._fetch()]
 
         return tf.function(repeat, jit_compile=True, autograph=False).get_concrete_function(
             *tensors

@@ -23,7 +23,6 @@ class Interruption:
     def _hold(self, number: int, frame: FrameType | None) -> None:
         self.received = number
         self._restore()
-        # The system's own action would end a step that hangs in C, but lose the Python session.
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _restore(self) -> None:

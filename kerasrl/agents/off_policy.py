@@ -44,7 +44,7 @@ class OffPolicyAgent(Agent):
         self._store = Store(self.layout, n_actions, s.buffer_size, s.n_envs)
         self.replay = Replay(self._store, demo_store, self.horizons, s, sampling)
         self.network = TrainedNetwork(self.build_network(initialising), self.layout, s)
-        self._fused = FusedUpdate(self.update, self.network.average)
+        self._fused = FusedUpdate(self.update, self.network.acting_weights)
         self._updates_due = 0
         self._loss = float("nan")
         self._awaiting_outcome: np.ndarray | None = None
@@ -154,15 +154,15 @@ class OffPolicyAgent(Agent):
         batches = self.replay.sample(self.settings.updates_per_call, self.steps, only_demos)
         seen = [batches.frames, *(horizon.next_frames for horizon in batches.horizons)]
         network.cover(seen, batches.reward)
-        outcome, average = self._fused(batches, network.units.reward.unit, n)
+        outcome, weights = self._fused(batches, network.units.reward.unit, n)
         self._loss = float(outcome.loss.mean())
-        if not (np.isfinite(self._loss) and np.isfinite(average).all()):
+        if not (np.isfinite(self._loss) and np.isfinite(weights).all()):
             raise NonFiniteError(
                 f"The loss or the weights stopped being finite after {self.updates:,} updates. "
                 f"Is learning_rate={self.settings.learning_rate} too high, or an observation or "
                 "reward too large for float32?"
             )
-        network.adopt(average)
+        network.adopt(weights)
         self.replay.prioritise(outcome.td_error)
         self.updates += n
 

@@ -151,5 +151,4 @@ def _wrapper_class(name: str) -> Any:
     try:
         return getattr(importlib.import_module(module or "gymnasium.wrappers"), attribute)
     except (ImportError, AttributeError) as error:
-        known = {stock.lower(): stock for stock in gym.wrappers.__all__}.values()
-        raise EnvError(f"{error}.{did_you_mean(name, known)}") from None
+        raise EnvError(f"{error}.{did_you_mean(name, gym.wrappers.__all__)}") from None

@@ -26,6 +26,17 @@ def q_learning_target(
     return tf.stop_gradient(returns + discount * next_value)
 
 
+def td_loss(error: tf.Tensor, huber_delta: float | None = None) -> tf.Tensor:
+    """Half the squared error, or Huber's loss, which underweights rare large rewards.
+
+    error: [batch]. Returns [batch].
+    """
+    if huber_delta is None:
+        return 0.5 * tf.square(error)
+    clipped = tf.clip_by_value(error, -huber_delta, huber_delta)
+    return clipped * (error - 0.5 * clipped)
+
+
 def large_margin_loss(
     q: tf.Tensor, expert_action: tf.Tensor, margin: float, mask: tf.Tensor | None = None
 ) -> tf.Tensor:

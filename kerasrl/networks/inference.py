@@ -44,8 +44,12 @@ class NumpyModel:
 def _operation(layer: Any, weights: Mapping[int, np.ndarray]) -> Operation:
     match layer:
         case layers.Dense():
-            is_relu = {"relu": True, "linear": False}[layer.activation.__name__]
-            return _dense(weights[id(layer.kernel)], weights[id(layer.bias)], is_relu)
+            return _dense(weights[id(layer.kernel)], weights[id(layer.bias)])
+        case layers.ReLU():
+            zero = np.zeros((1, layer.input.shape[-1]), np.float32)
+            return lambda x: np.maximum(x, zero)
+        case layers.LayerNormalization():
+            return _layer_norm(layer.input.shape[-1], layer.epsilon)
         case layers.BatchNormalization():
             centre = layer.moving_mean.numpy()
             gain = layer.gamma.numpy() / np.sqrt(layer.moving_variance.numpy() + layer.epsilon)
@@ -60,7 +64,8 @@ def _operation(layer: Any, weights: Mapping[int, np.ndarray]) -> Operation:
             scale, offset = np.float32(layer.scale), np.array(layer.offset, np.float32)
             return lambda x: x * scale + offset
         case layers.CategoryEncoding():
-            return lambda x: _multi_hot(x, layer.num_tokens)
+            tokens = np.arange(layer.num_tokens, dtype=np.float32)
+            return lambda x: (x[..., None] == tokens).astype(np.float32)
         case layers.Concatenate():
             return lambda *parts: np.concatenate(parts, axis=-1)
         case layers.Add():
@@ -70,18 +75,23 @@ def _operation(layer: Any, weights: Mapping[int, np.ndarray]) -> Operation:
     raise NotImplementedError(f"{type(layer).__name__} has no NumPy form")
 
 
-def _dense(kernel: np.ndarray, bias: np.ndarray, is_relu: bool) -> Operation:
-    bias, zero = bias[None], np.zeros((1, len(bias)), np.float32)
+def _dense(kernel: np.ndarray, bias: np.ndarray) -> Operation:
+    bias = bias[None]
 
     def dense(x: np.ndarray) -> np.ndarray:
         y = x.dot(kernel)
         y += bias
-        return np.maximum(y, zero, out=y) if is_relu else y
+        return y
 
     return dense
 
 
-def _multi_hot(indices: np.ndarray, width: int) -> np.ndarray:
-    encoded = np.zeros((len(indices), width), np.float32)
-    encoded[np.arange(len(indices))[:, None], indices.astype(np.intp)] = 1
-    return encoded
+def _layer_norm(width: int, epsilon: float) -> Operation:
+    share = np.full((width, 1), 1 / width, np.float32)  # a product is quicker than `mean`
+
+    def layer_norm(x: np.ndarray) -> np.ndarray:
+        y = x - x.dot(share)
+        y /= np.sqrt(np.square(y).dot(share) + epsilon)
+        return y
+
+    return layer_norm

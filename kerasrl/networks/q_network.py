@@ -4,7 +4,6 @@ Every layer is given a name, a dtype and a seed, so building reads and changes n
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -12,6 +11,7 @@ import numpy as np
 from keras import layers
 
 from kerasrl.collection.spaces import Layout, Leaf, categories
+from kerasrl.settings.dqn import DQNSettings
 
 
 class Network(NamedTuple):
@@ -25,15 +25,11 @@ class Network(NamedTuple):
 
 
 def q_network(
-    layout: Layout,
-    n_actions: int,
-    hidden: Sequence[int],
-    dueling: bool,
-    generator: np.random.Generator,
+    layout: Layout, n_actions: int, settings: DQNSettings, generator: np.random.Generator
 ) -> Network:
-    def dense(name: str, units: int, activation: str | None = None) -> layers.Dense:
+    def dense(name: str, units: int) -> layers.Dense:
         initializer = keras.initializers.GlorotUniform(int(generator.integers(2**31)))
-        return _layer(layers.Dense, name, units, activation, kernel_initializer=initializer)
+        return _layer(layers.Dense, name, units, kernel_initializer=initializer)
 
     inputs, encoded, normalisers, width = {}, [], {}, 0
     for index, leaf in enumerate(layout.leaves):
@@ -46,13 +42,18 @@ def q_network(
         width += x.shape[-1]
     x = encoded[0] if len(encoded) == 1 else _layer(layers.Concatenate, "features")(encoded)
 
-    torso = [dense(f"hidden_{i}", units, "relu") for i, units in enumerate(hidden)]
-    for layer in torso:
+    torso = [dense(f"hidden_{i}", units) for i, units in enumerate(settings.hidden)]
+    for i, layer in enumerate(torso):
         x = layer(x)
-    head = (
-        [dense("advantage", n_actions), dense("value", 1)] if dueling else [dense("q", n_actions)]
-    )
-    q = _dueling(*(layer(x) for layer in head)) if dueling else head[0](x)
+        if settings.layer_norm:
+            x = _layer(layers.LayerNormalization, f"layer_norm_{i}", center=False, scale=False)(x)
+        x = _layer(layers.ReLU, f"relu_{i}")(x)
+    if settings.dueling:
+        head = [dense("advantage", n_actions), dense("value", 1)]
+        q = _dueling(*(layer(x) for layer in head))
+    else:
+        head = [dense("q", n_actions)]
+        q = head[0](x)
     value_scale = _affine("reward_units")
     model = keras.Model(layout.nest(inputs), value_scale(q), name="q_network")
     return Network(model, normalisers, torso[:1] or head, head, value_scale)
@@ -75,9 +76,11 @@ def _flattened(leaf: Leaf, index: int) -> tuple[Any, Any]:
         x = _layer(layers.Reshape, f"flatten_{index}", (math.prod(shape),))(x)
     if counted:
         starts, counts = (np.ravel(values).astype(np.int64) for values in counted)
-        offsets = counts.cumsum() - counts - starts
-        x = _layer(layers.Rescaling, f"offset_{index}", 1.0, offsets.tolist())(x)
-        x = _layer(layers.CategoryEncoding, f"one_hot_{index}", int(counts.sum()), "multi_hot")(x)
+        width = int(counts.max())
+        x = _layer(layers.Rescaling, f"offset_{index}", 1.0, (-starts).tolist())(x)
+        # XLA can't compile this layer's "multi_hot" mode.
+        x = _layer(layers.CategoryEncoding, f"one_hot_{index}", width, "one_hot")(x)
+        x = _layer(layers.Reshape, f"one_hots_{index}", (len(counts) * width,))(x)
     return source, x
 
 

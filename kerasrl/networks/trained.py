@@ -27,10 +27,11 @@ class TrainedNetwork:
         self._flat = FlatLayout(network.model)
         self.units = Units(network, self._flat)
 
-        self._acting = self._flat.read()
-        self.online = keras.Variable(self._acting.copy(), dtype="float32", name="online")
-        self.target = tf.Variable(self._acting.copy(), trainable=False)
-        self.average = tf.Variable(self._acting.copy(), trainable=False)
+        initial = self._flat.read()
+        self.online = keras.Variable(initial.copy(), dtype="float32", name="online")
+        self.target = tf.Variable(initial.copy(), trainable=False)
+        self.average = tf.Variable(initial.copy(), trainable=False)
+        self._on_host = self.acting_weights().numpy().copy()
         self._optimizer = keras.optimizers.Adam(
             settings.learning_rate, weight_decay=settings.weight_decay or None, name="adam"
         )
@@ -58,9 +59,13 @@ class TrainedNetwork:
         warm_up = _AVERAGE_WARM_UP / (_AVERAGE_WARM_UP - 1 + tf.cast(count, tf.float32))
         _approach(self.average, online, tf.maximum(s.average_rate, warm_up))
 
-    def adopt(self, average: np.ndarray) -> None:
-        """Acts with these weights, which a compiled call returned, from now on."""
-        self._acting[:] = average
+    def acting_weights(self) -> tf.Tensor:
+        """The average, which plays best, and the online weights, whose jitter helps to explore."""
+        return tf.stack([self.average, self.online.value])
+
+    def adopt(self, acting_weights: np.ndarray) -> None:
+        """Acts with these, which a compiled call returned, from now on."""
+        self._on_host[:] = acting_weights
         self._is_model_stale = True
 
     def cover(self, seen: Sequence[Frames], rewards: np.ndarray) -> None:
@@ -74,13 +79,15 @@ class TrainedNetwork:
     @property
     def model(self) -> keras.Model:
         if self._is_model_stale:
-            self._flat.write(self._acting)
+            self._flat.write(self._on_host[0])
             self._is_model_stale = False
         return self._model
 
     def _refresh(self) -> None:
-        self.adopt(self.average.numpy())
-        self.scores = NumpyModel(self._model, self._layout, self._flat.views(self._acting))
+        self.adopt(self.acting_weights().numpy())
+        self.scores, self.online_scores = (
+            NumpyModel(self._model, self._layout, self._flat.views(row)) for row in self._on_host
+        )
 
     def get_state(self) -> dict[str, Any]:
         weights = {name: getattr(self, name).numpy() for name in ("online", "target", "average")}

@@ -11,7 +11,7 @@ from kerasrl.networks.flat import FlatLayout
 from kerasrl.networks.q_network import Network
 
 # Values run to about a hundred reward units, and layers learn outputs of a few units fastest.
-VALUE_GAIN = 10.0
+VALUE_GAIN = 4.0
 # A feature whose spread jumps by more than this was as good as constant. What was learnt from it
 # was noise, and carrying that over would make the values explode.
 _LARGEST_CARRIED_GROWTH = 16.0

@@ -1,5 +1,6 @@
 """Batches from the agent's own steps and from demonstrations (Schaul et al., 2016)."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -69,7 +70,7 @@ class Pool:
 
 
 class Replay:
-    """Fills a fixed share of each batch from demonstrations, which are never overwritten."""
+    """Fills a share of each batch from demonstrations, which are never overwritten."""
 
     def __init__(
         self,
@@ -87,9 +88,7 @@ class Replay:
     def sample(self, n_batches: int, steps: int, only_demos: bool = False) -> Batch:
         s = self._settings
         beta = linear(s.priority_beta, 1.0, s.priority_beta_steps, steps)
-        n_demos = 0
-        if self.demos:
-            n_demos = s.batch_size if only_demos else int(np.ceil(s.demo_fraction * s.batch_size))
+        n_demos = s.batch_size if only_demos else math.ceil(self._demo_share() * s.batch_size)
         self._sampled, parts = [], []
         for pool, size in ((self.own, s.batch_size - n_demos), (self.demos, n_demos)):
             if pool and size:
@@ -98,6 +97,14 @@ class Replay:
                 self._sampled.append((pool, rows))
                 parts.append(batch)
         return side_by_side(parts)
+
+    def _demo_share(self) -> float:
+        """It falls as the agent's own steps pile up, so that the agent can pass its teacher."""
+        if not self.demos:
+            return 0.0
+        s, own = self._settings, self.own.store
+        size = self.demos.store.steps_added + s.demo_bonus
+        return min(s.demo_fraction, size / (size + own.steps_added))
 
     def prioritise(self, td_errors: np.ndarray) -> None:
         """td_errors: [updates, batch], for the first batches of the last sample."""

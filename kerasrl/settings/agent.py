@@ -28,7 +28,8 @@ class AgentSettings(Settings):
     single_env: bool = setting(False, "The environment exists once, and is never copied or closed.")
 
     hidden: tuple[Width, ...] = setting((128, 128), "Widths of the hidden layers.", fixed=True)
-    learning_rate: Real = setting(1e-3, "Adam's step size.", gt=0)
+    layer_norm: bool = setting(True, "Normalise each hidden layer.", fixed=True)
+    learning_rate: Real = setting(2e-3, "Adam's step size.", gt=0)
     weight_decay: Real = setting(0.0, "Decoupled weight decay, as in AdamW.", ge=0)
     max_grad_norm: Real = setting(10.0, "Longer gradients are shortened to this norm.", gt=0)
     gamma: Real = setting(0.995, "Discount on each later step's reward.", ge=0, le=1)
@@ -85,7 +86,7 @@ class OffPolicySettings(AgentSettings):
     updates_per_call: Whole = setting(
         32, "Due updates wait until this many can run in one compiled call.", ge=1, le=4_096
     )
-    n_step: Whole = setting(5, "Rewards summed before bootstrapping.", unit="steps", ge=1, le=1_000)
+    n_step: Whole = setting(8, "Rewards summed before bootstrapping.", unit="steps", ge=1, le=1_000)
 
     target_network: bool = setting(True, "Bootstrap from a delayed copy of the network.")
     tau: Real = setting(
@@ -101,7 +102,7 @@ class OffPolicySettings(AgentSettings):
         ge=1,
     )
     average_rate: Real = setting(
-        0.005, "The agent acts with a moving average of its weights; 1 for none.", gt=0, le=1
+        0.005, "The trained agent is a moving average of the weights; 1 for none.", gt=0, le=1
     )
 
     prioritized: bool = setting(True, "Replay surprising transitions more often.", fixed=True)
@@ -116,9 +117,12 @@ class OffPolicySettings(AgentSettings):
         None, "Demonstrations: a shipped name, a file or a folder.", fixed=True
     )
     pretrain_updates: Whole = setting(
-        8_000, "Updates on demonstrations alone, before any step.", ge=0, fixed=True
+        4_000, "Updates on demonstrations alone, before any step.", ge=0, fixed=True
     )
-    demo_fraction: Real = setting(0.25, "Share of each batch from demonstrations.", ge=0, le=1)
+    demo_fraction: Real = setting(0.25, "Largest share of a batch from demonstrations.", ge=0, le=1)
+    demo_bonus: Whole = setting(
+        2_000, "Below that, they are sampled as if there were this many more.", unit="steps", ge=0
+    )
     demo_priority_eps: Real = setting(
         1.0, "`priority_eps` for demonstrations.", unit="reward units", gt=0
     )

@@ -75,6 +75,16 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_whole(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 would read 010 as 8, and 12:30 as 750."""
+        digits = node.value.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdigit() else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
+# A date stays text, which a checkpoint can hold.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+
 
 def _parse_yaml(text: str | bytes, where: object) -> Any:
     try:

@@ -12,17 +12,20 @@ class DQNSettings(OffPolicySettings):
 
     double: bool = setting(True, "The online network picks the next action; the target values it.")
     dueling: bool = setting(True, "Q is a state's value plus each action's advantage.", fixed=True)
+    huber_delta: Real | None = setting(
+        None, "Huber's loss from this TD error on; squared if unset.", unit="reward units", gt=0
+    )
     one_step_weight: Real = setting(0.0, "Weight of a 1-step loss beside the n-step one.", ge=0)
     l2_weight: Real = setting(0.0, "Weight of the squared weights in the loss.", ge=0)
     margin: Real = setting(
-        4.0, "How far a demonstrated action should lead the others.", unit="reward units", ge=0
+        1.0, "How far a demonstrated action should lead the others.", unit="reward units", ge=0
     )
     margin_weight: Real = setting(1.0, "Weight of the large-margin loss.", ge=0)
 
     exploration: Literal["epsilon_greedy"] = setting("epsilon_greedy", "How the agent explores.")
     exploration_schedule: Literal["linear", "exponential"] = setting("linear", "How epsilon falls.")
     exploration_initial_eps: Real = setting(1.0, "First chance of a random action.", ge=0, le=1)
-    exploration_final_eps: Real = setting(0.02, "Last chance of a random action.", ge=0, le=1)
+    exploration_final_eps: Real = setting(0.05, "Last chance of a random action.", ge=0, le=1)
     exploration_steps: Whole = setting(10_000, "Time for epsilon to fall.", unit="steps", ge=0)
 
 
@@ -30,3 +33,4 @@ class DQfDSettings(DQNSettings):
     agent_name = "DQfD"
 
     exploration_initial_eps: Real = with_default(DQNSettings, "exploration_initial_eps", 0.02)
+    exploration_final_eps: Real = with_default(DQNSettings, "exploration_final_eps", 0.02)

@@ -1,0 +1,35 @@
+"""Prints docs/settings.md from the declarations."""
+
+import json
+
+from kerasrl.settings.registry import AGENTS
+
+_HEAD = """# Settings
+
+Each is a keyword of the agent, a line of a config and a key of `--set`. Intervals count environment
+steps over all copies. A *reward unit* is the mean size of the rewards; see
+[algorithms.md](algorithms.md). A setting marked † can't be changed when a checkpoint is loaded.
+
+<!-- Written by `python -m kerasrl.settings.reference`. -->
+
+| Setting | Default | Meaning |
+|---|---|---|
+"""
+
+
+def reference_page() -> str:
+    rows = []
+    for name in dict.fromkeys(name for cls in AGENTS.values() for name in cls.model_fields):
+        first, *others = (cls for cls in AGENTS.values() if name in cls.model_fields)
+        usual = first.model_fields[name].default
+        special = {cls.agent_name: cls.model_fields[name].default for cls in others}
+        special["single environment"] = first.single_env_defaults.get(name, usual)
+        defaults = [f"`{json.dumps(usual)}`"]
+        defaults += [f"{who}: `{json.dumps(x)}`" for who, x in special.items() if x != usual]
+        mark = " †" if first.is_fixed(name) else ""
+        rows.append(f"| `{name}`{mark} | {'; '.join(defaults)} | {first.help(name)} |\n")
+    return _HEAD + "".join(rows)
+
+
+if __name__ == "__main__":
+    print(reference_page(), end="")
