@@ -57,7 +57,7 @@ class DQN(OffPolicyAgent):
                 losses += s.one_step_weight * td_loss(td_errors[1], s.huber_delta)
             if self.demos is not None:
                 margin_loss = large_margin_loss(q, batch.action, s.margin, batch.frames.get(MASK))
-                losses += s.margin_weight * tf.where(batch.is_demo, margin_loss, 0.0)
+                losses += s.margin_weight * batch.imitation * margin_loss
             loss = tf.reduce_mean(batch.weight * losses)
             if s.l2_weight:
                 loss += s.l2_weight * tf.reduce_sum(tf.square(online))

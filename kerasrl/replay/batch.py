@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     reward: Any
     horizons: tuple[Horizon, ...]
     weight: Any  # for importance sampling
-    is_demo: Any
+    imitation: Any  # 0 on the agent's own steps; on demonstrations, falling from 1
     has_target: Any
 
 

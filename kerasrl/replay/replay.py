@@ -17,14 +17,19 @@ from kerasrl.settings.agent import OffPolicySettings
 class Pool:
     """A store and its priorities. With uniform replay they all stay at 1."""
 
-    def __init__(self, store: Store, priority_eps: float, is_demo: bool) -> None:
-        self.store, self.priority_eps, self._is_demo = store, priority_eps, is_demo
+    def __init__(self, store: Store, priority_eps: float) -> None:
+        self.store, self.priority_eps = store, priority_eps
         self.tree = SumTree(store.capacity)
         self._highest = 1.0
         self._ranked_to = np.arange(store.n_streams)
 
     def sample(
-        self, fractions: np.ndarray, horizons: Sequence[int], gamma: float, beta: float
+        self,
+        fractions: np.ndarray,
+        horizons: Sequence[int],
+        gamma: float,
+        beta: float,
+        imitation: float,
     ) -> tuple[np.ndarray, Batch]:
         self._rank_new_rows()
         store, rows = self.store, self.tree.find(fractions)
@@ -35,7 +40,7 @@ class Pool:
             reward=store.reward.take(rows),
             horizons=tuple(self._horizon(rows, n, gamma) for n in horizons),
             weight=(priority.min(axis=1, keepdims=True) / priority) ** np.float32(beta),
-            is_demo=np.full(rows.shape, self._is_demo),
+            imitation=np.full(rows.shape, imitation, np.float32),
             has_target=store.kind.take(rows) >= STEP,
         )
 
@@ -80,31 +85,35 @@ class Replay:
         settings: OffPolicySettings,
         generator: np.random.Generator,
     ) -> None:
-        self.own = Pool(own, settings.priority_eps, is_demo=False)
-        self.demos = demos and Pool(demos, settings.demo_priority_eps, is_demo=True)
+        self.own = Pool(own, settings.priority_eps)
+        self.demos = demos and Pool(demos, settings.demo_priority_eps)
         self._horizons, self._settings, self._generator = horizons, settings, generator
         self._sampled: list[tuple[Pool, np.ndarray]] = []
 
     def sample(self, n_batches: int, steps: int, only_demos: bool = False) -> Batch:
         s = self._settings
         beta = linear(s.priority_beta, 1.0, s.priority_beta_steps, steps)
-        n_demos = s.batch_size if only_demos else math.ceil(self._demo_share() * s.batch_size)
+        share = 1.0 if only_demos else min(s.demo_fraction, self._demo_share(s.demo_bonus))
+        n_demos = math.ceil(share * s.batch_size)
+        own, demos = (
+            (self.own, s.batch_size - n_demos, 0),
+            (self.demos, n_demos, self._demo_share()),
+        )
         self._sampled, parts = [], []
-        for pool, size in ((self.own, s.batch_size - n_demos), (self.demos, n_demos)):
+        for pool, size, imitation in (own, demos):
             if pool and size:
                 strata = (np.arange(size) + self._generator.random((n_batches, size))) / size
-                rows, batch = pool.sample(strata, self._horizons, s.gamma, beta)
+                rows, batch = pool.sample(strata, self._horizons, s.gamma, beta, imitation)
                 self._sampled.append((pool, rows))
                 parts.append(batch)
         return side_by_side(parts)
 
-    def _demo_share(self) -> float:
-        """It falls as the agent's own steps pile up, so that the agent can pass its teacher."""
+    def _demo_share(self, bonus: int = 0) -> float:
+        """Their share of all steps so far. As it falls, the agent is freed to pass its teacher."""
         if not self.demos:
             return 0.0
-        s, own = self._settings, self.own.store
-        size = self.demos.store.steps_added + s.demo_bonus
-        return min(s.demo_fraction, size / (size + own.steps_added))
+        size = self.demos.store.steps_added + bonus
+        return size / (size + self.own.store.steps_added)
 
     def prioritise(self, td_errors: np.ndarray) -> None:
         """td_errors: [updates, batch], for the first batches of the last sample."""

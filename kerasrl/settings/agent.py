@@ -86,7 +86,7 @@ class OffPolicySettings(AgentSettings):
     updates_per_call: Whole = setting(
         32, "Due updates wait until this many can run in one compiled call.", ge=1, le=4_096
     )
-    n_step: Whole = setting(8, "Rewards summed before bootstrapping.", unit="steps", ge=1, le=1_000)
+    n_step: Whole = setting(6, "Rewards summed before bootstrapping.", unit="steps", ge=1, le=1_000)
 
     target_network: bool = setting(True, "Bootstrap from a delayed copy of the network.")
     tau: Real = setting(
@@ -119,7 +119,7 @@ class OffPolicySettings(AgentSettings):
     pretrain_updates: Whole = setting(
         4_000, "Updates on demonstrations alone, before any step.", ge=0, fixed=True
     )
-    demo_fraction: Real = setting(0.25, "Largest share of a batch from demonstrations.", ge=0, le=1)
+    demo_fraction: Real = setting(0.5, "Largest share of a batch from demonstrations.", ge=0, le=1)
     demo_bonus: Whole = setting(
         2_000, "Below that, they are sampled as if there were this many more.", unit="steps", ge=0
     )
