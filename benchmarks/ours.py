@@ -24,8 +24,10 @@ def time_to_solved(workload: TimeToSolved, seed: int) -> dict[str, float]:
 
 
 def equal_settings(workload: EqualSettings, seed: int) -> dict[str, float]:
-    extras_off = {"double": False, "dueling": False, "prioritized": False, "n_step": 1}
-    settings = workload.shared_settings | extras_off
+    extras_off = dict.fromkeys(
+        ("double", "dueling", "prioritized", "layer_norm", "noise_weighting"), False
+    )
+    settings = workload.shared_settings | extras_off | {"n_step": 1, "huber_delta": 1}
     agent = DQN(workload.env, seed=seed, n_envs=1, hidden=workload.hidden, **settings)
     return steps_per_second(workload, lambda steps: agent.fit(steps, verbose=0))
 

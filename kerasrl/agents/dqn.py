@@ -10,7 +10,13 @@ from kerasrl.agents.off_policy import OffPolicyAgent
 from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.errors import SettingsError
 from kerasrl.exploration.epsilon_greedy import epsilon_at, epsilon_greedy
-from kerasrl.maths.losses import action_value, large_margin_loss, q_learning_target, td_loss
+from kerasrl.maths.losses import (
+    action_value,
+    large_margin_loss,
+    noise_loss,
+    q_learning_target,
+    td_loss,
+)
 from kerasrl.networks.q_network import Network, q_network
 from kerasrl.replay.batch import Batch, Horizon
 from kerasrl.settings.dqn import DQfDSettings, DQNSettings
@@ -48,13 +54,20 @@ class DQN(OffPolicyAgent):
         targets = [target(horizon) / reward_unit for horizon in batch.horizons]
         with tf.GradientTape() as tape:
             tape.watch(online)
-            q = q_of(online, batch.frames) / reward_unit
+            q, *log_noises = q_of.outputs(online, batch.frames)
+            q /= reward_unit
             taken_q = action_value(q, batch.action)
             td_errors = [tf.where(batch.has_target, y - taken_q, 0.0) for y in targets]
 
-            losses = td_loss(td_errors[0], s.huber_delta)
+            losses, noise = 0.0, 1.0
+            if s.noise_weighting:
+                # Noise is predicted before the outcome is seen, so dividing by it adds no bias.
+                log_noise = action_value(log_noises[0], batch.action)
+                losses += noise_loss(log_noise, td_errors[0])
+                noise = tf.stop_gradient(tf.exp(tf.nn.relu(log_noise)))
+            losses += td_loss(td_errors[0] / noise, s.huber_delta)
             if s.one_step_weight:
-                losses += s.one_step_weight * td_loss(td_errors[1], s.huber_delta)
+                losses += s.one_step_weight * td_loss(td_errors[1] / noise, s.huber_delta)
             if self.demos is not None:
                 margin_loss = large_margin_loss(q, batch.action, s.margin, batch.frames.get(MASK))
                 losses += s.margin_weight * batch.imitation * margin_loss
@@ -62,7 +75,7 @@ class DQN(OffPolicyAgent):
             if s.l2_weight:
                 loss += s.l2_weight * tf.reduce_sum(tf.square(online))
         q_of.descend(tape.gradient(loss, online))
-        return Outcome(td_errors[0], loss)
+        return Outcome(td_errors[0] / noise, loss)
 
     def explore(self, frames: Frames, generator: np.random.Generator) -> np.ndarray:
         scores = self.network.online_scores(frames)

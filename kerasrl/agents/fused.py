@@ -13,7 +13,7 @@ from kerasrl.replay.batch import Batch
 class Outcome(NamedTuple):
     """What an update reports."""
 
-    td_error: Any  # [batch], in reward units
+    td_error: Any  # [batch], as priorities should rank it
     loss: Any
 
 

@@ -37,6 +37,14 @@ def td_loss(error: tf.Tensor, huber_delta: float | None = None) -> tf.Tensor:
     return clipped * (error - 0.5 * clipped)
 
 
+def noise_loss(log_noise: tf.Tensor, error: tf.Tensor) -> tf.Tensor:
+    """Is least when exp(log_noise) is 1 more than the mean size of the error.
+
+    log_noise, error: [batch]. Returns [batch].
+    """
+    return log_noise + (1.0 + tf.stop_gradient(tf.abs(error))) * tf.exp(-log_noise)
+
+
 def large_margin_loss(
     q: tf.Tensor, expert_action: tf.Tensor, margin: float, mask: tf.Tensor | None = None
 ) -> tf.Tensor:

@@ -18,6 +18,7 @@ class Network(NamedTuple):
     """A model, and the layers that a change of units touches."""
 
     model: keras.Model
+    in_training: keras.Model  # gives a list: the model's output, then any that only training needs
     normalisers: dict[str, tuple[layers.Layer, slice]]  # by leaf, with its place in the features
     readers: list[layers.Dense]  # take the normalised features
     writers: list[layers.Dense]  # give the values before they are scaled
@@ -55,8 +56,11 @@ def q_network(
         head = [dense("q", n_actions)]
         q = head[0](x)
     value_scale = _affine("reward_units")
-    model = keras.Model(layout.nest(inputs), value_scale(q), name="q_network")
-    return Network(model, normalisers, torso[:1] or head, head, value_scale)
+    beside = [dense("log_noise", n_actions)] if settings.noise_weighting else []
+    outputs = [value_scale(q), *(layer(x) for layer in beside)]
+    model = keras.Model(layout.nest(inputs), outputs[0], name="q_network")
+    in_training = keras.Model(layout.nest(inputs), outputs, name="in_training")
+    return Network(model, in_training, normalisers, torso[:1] or head + beside, head, value_scale)
 
 
 def _layer(kind: type[layers.Layer], name: str, *args: Any, **kwargs: Any) -> Any:

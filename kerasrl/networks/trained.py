@@ -24,7 +24,8 @@ class TrainedNetwork:
 
     def __init__(self, network: Network, layout: Layout, settings: OffPolicySettings) -> None:
         self._model, self._layout, self._settings = network.model, layout, settings
-        self._flat = FlatLayout(network.model)
+        self._in_training = network.in_training
+        self._flat = FlatLayout(network.in_training)
         self.units = Units(network, self._flat)
 
         initial = self._flat.read()
@@ -41,13 +42,17 @@ class TrainedNetwork:
         self._refresh()
 
     def __call__(self, weights: tf.Tensor, frames: dict[str, tf.Tensor]) -> tf.Tensor:
-        """The model's outputs under these flat weights."""
-        outputs, _ = self._model.stateless_call(
+        """The model's output under these flat weights."""
+        return self.outputs(weights, frames)[0]
+
+    def outputs(self, weights: tf.Tensor, frames: dict[str, tf.Tensor]) -> list[tf.Tensor]:
+        """That, and then those that only training needs."""
+        outputs, _ = self._in_training.stateless_call(
             self._flat.tensors(weights),
-            self._model.non_trainable_variables,
+            self._in_training.non_trainable_variables,
             self._layout.nest(frames),
         )
-        return outputs
+        return keras.tree.flatten(outputs)
 
     def descend(self, gradient: tf.Tensor) -> None:
         """One optimiser step, and what follows it. Runs inside the compiled update."""

@@ -90,7 +90,7 @@ class OffPolicySettings(AgentSettings):
 
     target_network: bool = setting(True, "Bootstrap from a delayed copy of the network.")
     tau: Real = setting(
-        0.05,
+        0.025,
         "How far the target network moves each time; 1, a hard copy, if only the interval is set.",
         gt=0,
         le=1,
@@ -107,7 +107,7 @@ class OffPolicySettings(AgentSettings):
 
     prioritized: bool = setting(True, "Replay surprising transitions more often.", fixed=True)
     priority_alpha: Real = setting(0.4, "Exponent from TD error to priority.", ge=0, le=1)
-    priority_beta: Real = setting(0.6, "First exponent of the importance weights.", ge=0, le=1)
+    priority_beta: Real = setting(1.0, "First exponent of the importance weights.", ge=0, le=1)
     priority_beta_steps: Whole = setting(
         100_000, "Time for that exponent to rise to 1.", unit="steps", ge=0
     )
