@@ -1,3 +1,13 @@
 agent: dqn
 env: CartPole-v1
 steps: 50000
+hidden: [128]
+learning_rate: 0.004
+learning_starts: 200
+exploration_steps: 1000
+train_freq: 8
+tau: 0.2
+double: false
+dueling: false
+layer_norm: false
+noise_weighting: false
