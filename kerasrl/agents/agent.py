@@ -3,9 +3,9 @@
 import os
 import secrets
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, ClassVar
 
 import keras
@@ -14,6 +14,7 @@ from gymnasium import spaces
 
 from kerasrl.agents import driver, saving, setup
 from kerasrl.callbacks.callback import Callback, CallbackStates
+from kerasrl.checkpoint.file import checkpoint_name
 from kerasrl.collection.collector import Collector
 from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, play, summarise
 from kerasrl.collection.source import opened
@@ -57,6 +58,7 @@ class Agent(ABC):
         self.tally = EpisodeTally(self.settings.n_envs)
         self.demos: Demonstrations | None = None
         self.run_id = secrets.token_hex(8)
+        self.lineage: deque[str] = deque(maxlen=1_000)  # the whole saves that it descends from
         self.steps = self.updates = self.planned_steps = 0
         self.seconds = 0.0
         self.stop_training = False
@@ -94,14 +96,14 @@ class Agent(ABC):
         steps: int,
         *,
         out: str | os.PathLike[str] | None = None,
-        callbacks: Sequence[Callback] = (),
+        callbacks: Sequence[Callback] | None = (),
         verbose: int = 1,
     ) -> dict[str, list[float]]:
         """Trains for `steps` more steps, after any pre-training. Returns the metrics by column.
 
         `out` names a run folder; without it nothing is written. `verbose=0` is silent.
         """
-        return driver.train(self, count("steps", steps), out, callbacks, verbose)
+        return driver.train(self, count("steps", steps), out, callbacks or (), verbose)
 
     def predict(self, observation: Any, *, mask: Any = None, deterministic: bool = True) -> Any:
         """One action for one observation, or an array of them for a batch. Keeps no state."""
@@ -115,7 +117,10 @@ class Agent(ABC):
     def evaluate(
         self, episodes: int = 100, *, seed: int | None = None, env: Any = None
     ) -> EvaluationResult:
-        """Plays the best actions, in the agent's environment or in `env`. Training is untouched."""
+        """Plays the best actions, and leaves training untouched.
+
+        Another `env` gets the agent's `wrappers`, but not its `env_kwargs`.
+        """
         episodes = count("episodes", episodes, minimum=1)
         seed = None if seed is None else count("seed", seed)
         with self.playground(env) as (stepper, time_limit):
@@ -129,7 +134,7 @@ class Agent(ABC):
 
         `score` is noted in it, for `KeepBest` to compare with.
         """
-        saving.save(self, Path(path).expanduser(), replay, score)
+        saving.save(self, checkpoint_name(path), replay, score)
 
     def close(self) -> None:
         """Closes the environments that the agent made. It makes new ones if it needs them."""
@@ -182,6 +187,7 @@ class Agent(ABC):
     def get_state(self, replay: bool = True) -> dict[str, Any]:
         return {
             "run_id": self.run_id,
+            "lineage": list(self.lineage) if replay else [],
             "steps": self.steps,
             "updates": self.updates,
             "planned_steps": self.planned_steps,
@@ -195,6 +201,7 @@ class Agent(ABC):
         self.run_id, self.seconds = state["run_id"], state["seconds"]
         self.steps, self.updates = state["steps"], state["updates"]
         self.planned_steps = state["planned_steps"]
+        self.lineage.extend(state["lineage"])
         self.tally.set_state(state["tally"])
         self.collector.set_state(state["environments"])
         self.callback_states.set_state(state["callbacks"])

@@ -108,11 +108,8 @@ class _Driver:
         for hook in self._on_step_end:
             hook(agent.steps, logs)
         interval = agent.settings.log_interval
-        if (
-            logs
-            or agent.steps // interval > before // interval
-            or agent.steps >= agent.planned_steps
-        ):
+        is_last = agent.stop_training or agent.steps >= agent.planned_steps
+        if logs or is_last or agent.steps // interval > before // interval:
             self._log(logs)
 
     def _log(self, logs: Logs) -> None:

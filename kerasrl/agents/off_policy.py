@@ -154,6 +154,8 @@ class OffPolicyAgent(Agent):
         batches = self.replay.sample(self.settings.updates_per_call, self.steps, only_demos)
         seen = [batches.frames, *(horizon.next_frames for horizon in batches.horizons)]
         network.cover(seen, batches.reward)
+        if only_demos:
+            network.units.jitter(batches.frames, self.settings.pretrain_jitter, self._exploring)
         outcome, weights = self._fused(batches, network.units.reward.unit, n)
         self._loss = float(outcome.loss.mean())
         if not (np.isfinite(self._loss) and np.isfinite(weights).all()):

@@ -2,13 +2,13 @@
 
 import json
 import logging
+import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import EnvSource
 from kerasrl.collection.spaces import describe_space
-from kerasrl.errors import FileError
 from kerasrl.settings.agent import AgentSettings
 
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ class Recipe(NamedTuple):
 
 
 def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -> None:
-    if path.suffix not in (".h5", ".hdf5"):
-        raise FileError(f"A checkpoint's name must end in .h5 for Keras to open it, unlike {path}.")
+    save_id = secrets.token_hex(8)
+    if replay:
+        agent.lineage.append(save_id)
     header = {
         "agent": agent.settings.agent_name.lower(),
         "env_name": agent.env_name,
@@ -43,7 +44,7 @@ def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -
         "observation_space": describe_space(agent.observation_space),
         "action_space": describe_space(agent.action_space),
         "run_id": agent.run_id,
-        "progress": (agent.steps, agent.updates),
+        "save_id": save_id,
         "score": score,
     }
     parts = {

@@ -2,9 +2,9 @@
 
 import os
 import time
-from pathlib import Path
 
 from kerasrl.callbacks.callback import Callback, Logs
+from kerasrl.checkpoint.file import checkpoint_name
 
 _DEFAULT_SECONDS = 30.0
 _LARGEST_SHARE_OF_RUN = 0.04
@@ -14,7 +14,7 @@ class Checkpoint(Callback):
     """Saves the whole agent every `checkpoint_seconds`, and when training ends or is stopped."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = checkpoint_name(path)
 
     def on_train_begin(self, logs: Logs) -> None:
         self._schedule(cost=0.0)

@@ -2,7 +2,6 @@
 
 import math
 import os
-from pathlib import Path
 from typing import Any
 
 from kerasrl.callbacks.callback import Callback, Logs
@@ -36,25 +35,23 @@ class Evaluation(Callback):
         agent = self.agent
         if not self._interval:
             return
-        if self._due_since is None and steps % self._interval < agent.settings.n_envs:
+        falls_due = steps % self._interval < agent.settings.n_envs or steps >= agent.planned_steps
+        if falls_due and self._due_since is None:
             self._due_since = steps
-        is_due = self._due_since is not None or steps >= agent.planned_steps
-        if is_due and not self._must_wait(steps):
+        if self._due_since is not None and not self._must_wait(steps - self._due_since):
             self._due_since = None
             self._evaluate(logs)
 
-    def _must_wait(self, steps: int) -> bool:
+    def _must_wait(self, waited: int) -> bool:
         """An environment that exists once finishes its episode first, unless that never ends."""
         agent = self.agent
         source = agent.collector.source
         is_shared = self._env is None or agent.collector.is_source(self._env)
         if not (source.exists_once and is_shared and agent.tally.lengths.any()):
             return False
-        if self._due_since is None:
-            return True
         # The episodes of a vector environment never end together.
         patience = source.time_limit or agent.settings.eval_max_steps
-        return agent.settings.n_envs == 1 and steps - self._due_since < patience
+        return agent.settings.n_envs == 1 and waited < patience
 
     def _evaluate(self, logs: Logs) -> None:
         settings = self.agent.settings
@@ -76,7 +73,7 @@ class KeepBest(Callback):
     needs_evaluation = True
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = file.checkpoint_name(path)
 
     def on_train_begin(self, logs: Logs) -> None:
         # The file is asked, not the checkpoint, which may be older than it.
@@ -98,7 +95,7 @@ class StopAtScore(Callback):
     needs_evaluation = True
 
     def __init__(self, score: float) -> None:
-        self.score = score
+        self.score = float(score)
 
     def on_log(self, steps: int, logs: Logs) -> None:
         if logs.get("eval_return", -math.inf) >= self.score:

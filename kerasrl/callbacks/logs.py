@@ -7,6 +7,7 @@ import csv
 import math
 import os
 import time
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class CSVLogger(Callback):
             self._columns += new
             self._rewrite(rows)
         with self.path.open("a", newline="", encoding="utf-8") as table:
-            cells = {name: "" if value != value else value for name, value in logs.items()}
+            cells = {k: v for k, v in logs.items() if not (isinstance(v, Real) and math.isnan(v))}
             csv.DictWriter(table, self._columns).writerow(cells)
 
     def _read(self) -> list[dict[str, Any]]:
@@ -91,7 +92,7 @@ class TensorBoard(Callback):
         values = [
             {"tag": name, "simple_value": float(value)}
             for name, value in logs.items()
-            if name != "steps" and not isinstance(value, str) and math.isfinite(value)
+            if name != "steps" and isinstance(value, Real) and math.isfinite(value)
         ]
         self._write(step=steps, summary={"value": values})
 

@@ -43,10 +43,10 @@ class RunFolder:
             header = file.read(self.checkpoint, file.CHECKPOINT, only=["header"])["header"]
         if header is None or header["run_id"] != agent.run_id:
             self.check_is_free()
-        elif header["progress"] > (agent.steps, agent.updates):
+        elif header["save_id"] not in agent.lineage:
             raise FileError(
-                f"{self.checkpoint} is at step {header['progress'][0]:,}, further on than this "
-                f"agent at {agent.steps:,}. Load that one, or choose another folder."
+                f"{self.checkpoint} holds training or replay that this agent doesn't have. "
+                "Load that one, or choose another folder."
             )
         # The checkpoint is written first, so that a folder with anything in it can be resumed.
         return [

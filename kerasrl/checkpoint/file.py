@@ -1,6 +1,7 @@
 """The `kerasrl/` group of an HDF5 file: a versioned, checksummed tree. See docs/checkpoints.md."""
 
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -17,6 +18,12 @@ FORMAT_VERSION = 1
 CHECKPOINT, DEMONSTRATIONS = "checkpoint", "demonstrations"
 _MANIFEST = "kerasrl/manifest"
 _ARRAYS = "kerasrl/arrays"
+
+
+def checkpoint_name(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix not in (".h5", ".hdf5"):
+        raise FileError(f"A checkpoint's name must end in .h5 for Keras to open it, unlike {path}.")
+    return Path(path).expanduser()
 
 
 def write(

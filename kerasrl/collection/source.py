@@ -142,8 +142,16 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
         if "box2d" in str(error).lower():
             advice = '\nFrom a checkout of kerasrl: pip install ".[box2d]"'
         raise EnvError(f"{env_id} needs a package that is missing: {error}{advice}") from None
-    except (gym.error.Error, ImportError, TypeError, ValueError, AssertionError) as error:
-        raise EnvError(f"Can't make the environment {env_id!r}: {error}") from error
+    except (
+        gym.error.Error,
+        ImportError,
+        TypeError,
+        ValueError,
+        LookupError,
+        AssertionError,
+    ) as error:
+        given = f" with {kwargs}" if kwargs else ""
+        raise EnvError(f"Can't make the environment {env_id!r}{given}: {error}") from error
 
 
 def _wrapper_class(name: str) -> Any:

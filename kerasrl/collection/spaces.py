@@ -68,7 +68,10 @@ class Layout:
 
     def split(self, batch: Any, origin: str) -> Frames:
         """A copy of a batch in Gymnasium's form, in which each leaf has a leading axis."""
-        return self._frames(lambda leaf: leaf.of(batch), origin)
+        frames = self._frames(lambda leaf: leaf.of(batch), origin)
+        if len(frames) > 1 and len({len(values) for values in frames.values()}) > 1:
+            raise EnvError(f"{origin} gave a batch whose parts have different lengths.")
+        return frames
 
     def is_batch(self, value: Any) -> bool:
         leaf = self.leaves[0]

@@ -12,6 +12,7 @@ from kerasrl.collection.stepper import OLD_GYM
 from kerasrl.errors import EnvError
 
 MAX_REPLAYED_ACTIONS = 100_000
+_TRANSPARENT_WRAPPERS: tuple[Any, ...] = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
 
 
 def has_own_state(env: object) -> bool:
@@ -31,10 +32,10 @@ class TrackedEnv:
         # The environment's own state will do only if no wrapper around it has state of its own.
         self._time_limits: list[TimeLimit[Any, Any]] = []
         self._core: Any = env
-        while type(wrapper := self._core) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
-            self._core = wrapper.env
-            if isinstance(wrapper, TimeLimit):
-                self._time_limits.append(wrapper)
+        while type(self._core) in _TRANSPARENT_WRAPPERS:
+            if isinstance(self._core, TimeLimit):
+                self._time_limits.append(self._core)
+            self._core = self._core.env
 
     def reset(self, seed: int | None = None) -> None:
         if seed is None:

@@ -64,6 +64,7 @@ class Demonstrations:
         no time limit.
         """
         episodes = count("episodes", episodes, minimum=1)
+        seed = None if seed is None else count("seed", seed)
         is_agent = hasattr(policy, "choose_actions")
         if not (is_agent or callable(policy)):
             raise DemonstrationsError(f"policy must be an agent or a function, not {policy!r}.")

@@ -64,7 +64,7 @@ def q_network(
 
 
 def _layer(kind: type[layers.Layer], name: str, *args: Any, **kwargs: Any) -> Any:
-    return kind(*args, name=name, dtype="float32", **kwargs)
+    return kind(*args, name=f"net.{name}", dtype="float32", **kwargs)
 
 
 def _affine(name: str) -> layers.Layer:
@@ -75,7 +75,10 @@ def _affine(name: str) -> layers.Layer:
 def _flattened(leaf: Leaf, index: int) -> tuple[Any, Any]:
     """A leaf's input, and that as one row of numbers, with categories one-hot."""
     shape, counted = leaf.space.shape, categories(leaf.space)
-    x = source = keras.Input(shape, dtype="float32", name=f"observation_{index}")
+    # Keras wants the inputs in a dictionary to be named after their keys.
+    key = leaf.path[0] if len(leaf.path) == 1 else None
+    name = key if isinstance(key, str) and key.isidentifier() else f"observation.{index}"
+    x = source = keras.Input(shape, dtype="float32", name=name)
     if len(shape) != 1:
         x = _layer(layers.Reshape, f"flatten_{index}", (math.prod(shape),))(x)
     if counted:

@@ -52,6 +52,13 @@ class Units:
                 views[id(variable)] /= reward_growth or 1
         return factors
 
+    def jitter(self, frames: Frames, size: float, generator: np.random.Generator) -> None:
+        """Adds noise of `size` units to each real-valued feature, in place."""
+        for name, scale in self._features.items():
+            if (values := frames[name]).dtype.kind == "f":
+                noise = generator.standard_normal(values.shape, np.float32)
+                values += noise * (size * scale.unit).reshape(values.shape[2:])
+
     def _write(self) -> None:
         for name, (layer, _) in self._network.normalisers.items():
             centre, gain = self._features[name].affine()

@@ -93,27 +93,22 @@ class Replay:
     def sample(self, n_batches: int, steps: int, only_demos: bool = False) -> Batch:
         s = self._settings
         beta = linear(s.priority_beta, 1.0, s.priority_beta_steps, steps)
-        share = 1.0 if only_demos else min(s.demo_fraction, self._demo_share(s.demo_bonus))
-        n_demos = math.ceil(share * s.batch_size)
-        own, demos = (
-            (self.own, s.batch_size - n_demos, 0),
-            (self.demos, n_demos, self._demo_share()),
-        )
+        # Demonstrations count for less as the agent's own steps pile up, so that it can pass them.
+        n_demos, imitation = 0, 0.0
+        if self.demos:
+            shown, stored = self.demos.store.steps_added, self.own.store.steps_added
+            share = min(s.demo_fraction, (shown + s.demo_bonus) / (shown + s.demo_bonus + stored))
+            n_demos = s.batch_size if only_demos else math.ceil(share * s.batch_size)
+            imitation = shown / (shown + steps)
         self._sampled, parts = [], []
-        for pool, size, imitation in (own, demos):
+        for pool, size in ((self.own, s.batch_size - n_demos), (self.demos, n_demos)):
             if pool and size:
                 strata = (np.arange(size) + self._generator.random((n_batches, size))) / size
-                rows, batch = pool.sample(strata, self._horizons, s.gamma, beta, imitation)
+                weight = imitation if pool is self.demos else 0.0
+                rows, batch = pool.sample(strata, self._horizons, s.gamma, beta, weight)
                 self._sampled.append((pool, rows))
                 parts.append(batch)
         return side_by_side(parts)
-
-    def _demo_share(self, bonus: int = 0) -> float:
-        """Their share of all steps so far. As it falls, the agent is freed to pass its teacher."""
-        if not self.demos:
-            return 0.0
-        size = self.demos.store.steps_added + bonus
-        return size / (size + self.own.store.steps_added)
 
     def prioritise(self, td_errors: np.ndarray) -> None:
         """td_errors: [updates, batch], for the first batches of the last sample."""

@@ -19,7 +19,8 @@ class AgentSettings(Settings):
 
     env_kwargs: dict[str, Any] = setting({}, "Arguments for making the environment.")
     wrappers: list[Wrapper] = setting(
-        [], "Gymnasium wrappers, innermost first: `Name` or `{Name: {argument: value}}`."
+        [],
+        "Wrappers, innermost first: Gymnasium's `Name`, `module:Name`, or `{Name: {key: value}}`.",
     )
     seed: Whole | None = setting(
         None, "Decides the whole run. Drawn at random, and recorded, if unset.", ge=0, fixed=True
@@ -37,7 +38,7 @@ class AgentSettings(Settings):
 
     log_interval: Whole = setting(1_000, "Time between rows of metrics.", unit="steps", ge=1)
     eval_freq: Whole = setting(
-        10_000, "Time between a run folder's evaluations; 0 for none.", unit="steps", ge=0
+        10_000, "Time between periodic evaluations; 0 for none.", unit="steps", ge=0
     )
     eval_episodes: Whole = setting(10, "Episodes in a periodic evaluation.", ge=1)
     eval_max_steps: Whole = setting(
@@ -58,6 +59,12 @@ class AgentSettings(Settings):
         except pydantic.ValidationError:
             is_single = False  # reported with the other settings
         return dict(cls.single_env_defaults) if is_single else {}
+
+    @pydantic.field_validator("env_kwargs")
+    @classmethod
+    def _plain_numbers(cls, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """NumPy's numbers become Python's, which a config can hold."""
+        return {k: v.item() if getattr(v, "shape", None) == () else v for k, v in kwargs.items()}
 
     @pydantic.field_validator("hidden", mode="before")
     @classmethod
@@ -111,17 +118,20 @@ class OffPolicySettings(AgentSettings):
     priority_beta_steps: Whole = setting(
         100_000, "Time for that exponent to rise to 1.", unit="steps", ge=0
     )
-    priority_eps: Real = setting(0.1, "Added to each TD error.", unit="reward units", gt=0)
+    priority_eps: Real = setting(0.1, "Added to each TD error's size.", unit="reward units", gt=0)
 
     demos: str | None = setting(
         None, "Demonstrations: a shipped name, a file or a folder.", fixed=True
     )
     pretrain_updates: Whole = setting(
-        4_000, "Updates on demonstrations alone, before any step.", ge=0, fixed=True
+        8_000, "Updates on demonstrations alone, before any step.", ge=0, fixed=True
+    )
+    pretrain_jitter: Real = setting(
+        0.04, "Noise on observations in pre-training.", unit="standard deviations", ge=0
     )
     demo_fraction: Real = setting(0.5, "Largest share of a batch from demonstrations.", ge=0, le=1)
     demo_bonus: Whole = setting(
-        2_000, "Below that, they are sampled as if there were this many more.", unit="steps", ge=0
+        2_000, "Demonstrations are sampled as if they were this much longer.", unit="steps", ge=0
     )
     demo_priority_eps: Real = setting(
         1.0, "`priority_eps` for demonstrations.", unit="reward units", gt=0

@@ -21,10 +21,10 @@ class DQNSettings(OffPolicySettings):
     one_step_weight: Real = setting(0.0, "Weight of a 1-step loss beside the n-step one.", ge=0)
     l2_weight: Real = setting(0.0, "Weight of the squared weights in the loss.", ge=0)
     margin: Real = setting(
-        3.0, "How far a demonstrated action should lead the others.", unit="reward units", ge=0
+        1.5, "How far a demonstrated action should lead the others.", unit="reward units", ge=0
     )
     margin_weight: Real = setting(
-        40.0, "Weight of the large-margin loss, times the demonstrations' share of all steps.", ge=0
+        80.0, "Weight of the large-margin loss, times the demonstrations' share of all steps.", ge=0
     )
 
     exploration: Literal["epsilon_greedy"] = setting("epsilon_greedy", "How the agent explores.")

@@ -16,6 +16,7 @@ _EQUIVALENTS = {
     "net_arch": "hidden=(64, 64)",
     "policy": "hidden=(64, 64)",
     "exploration_fraction": "exploration_steps, a number of steps",
+    "steps": "fit(steps), or --steps",
     "total_timesteps": "fit(steps), or steps in a config",
     "n_timesteps": "fit(steps), or steps in a config",
     "nb_steps_warmup": "learning_starts",
