@@ -1,0 +1,40 @@
+# Each target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+RUNNABLE := .venv/has-kerasrl
+TESTABLE := .venv/has-tools
+PEERS := .venv-peers/has-peers
+
+.PHONY: demo test benchmark learning
+
+demo: $(RUNNABLE)
+	$(BIN)/kerasrl train lunar_lander/dqfd
+
+test: $(TESTABLE)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+benchmark: $(RUNNABLE) $(PEERS)
+	$(BIN)/python -m benchmarks.run --peer-python .venv-peers/bin/python
+
+learning: $(RUNNABLE)
+	$(BIN)/python -m benchmarks.learning
+
+$(RUNNABLE): setup.cfg
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kerasrl needs Python 3.11 or newer. Name one with: make PYTHON=python3.11 $(MAKECMDGOALS)")'
+	@echo "Installing kerasrl and TensorFlow into .venv; this takes a few minutes, once."
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[box2d]"
+	@touch $@
+
+$(TESTABLE): $(RUNNABLE)
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[box2d,dev]"
+	@touch $@
+
+$(PEERS): benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q -r $<
+	@touch $@

@@ -1,0 +1,92 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kerasrl
+from kerasrl.checkpoint import file
+from kerasrl.errors import EnvError, SettingsError
+from kerasrl.experiments.loading import MissingEnvironmentWarning
+from tests.envs import Signs
+from tests.small import small, weights
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "agent.h5"
+    agent = small("CartPole-v1", "DQfD", demos="cartpole")
+    agent.fit(400, verbose=0)
+    agent.save(path)
+    return path
+
+
+def test_an_override_takes_effect(saved):
+    agent = kerasrl.load(saved, learning_rate=1e-12)
+    before, updates = agent.network.online.numpy(), agent.updates
+    agent.fit(100, verbose=0)
+    assert agent.updates > updates
+    assert agent.network.online.numpy() == pytest.approx(before, abs=1e-6)
+
+
+@pytest.mark.parametrize("override", [{"n_envs": 2}, {"buffer_size": 5_000}, {"single_env": True}])
+def test_replay_survives_a_change_of_shape(saved, override):
+    agent = kerasrl.load(saved, **override)
+    assert np.count_nonzero(agent.replay.own.store.kind) > 350
+    agent.fit(100, verbose=0)
+    assert agent.steps == 500
+
+
+@pytest.mark.parametrize("override", [{"hidden": (8,)}, {"seed": 5}, {"demos": "acrobot"}])
+def test_an_override_that_cannot_take_effect_is_refused(saved, override):
+    with pytest.raises(SettingsError, match="can't be changed when loading"):
+        kerasrl.load(saved, **override)
+
+
+def test_another_environments_spaces_are_refused(saved):
+    with pytest.raises(EnvError, match=r"shape \(6,\), but this agent was made for shape \(4,\)"):
+        kerasrl.load(saved, env="Acrobot-v1")
+
+
+def test_loading_and_saving_again_loses_nothing(saved):
+    kerasrl.load(saved).save("again.h5")
+    first, second = kerasrl.load(saved), kerasrl.load("again.h5")
+    for agent in (first, second):
+        agent.fit(100, verbose=0)
+    assert weights(first) == weights(second)
+
+
+def test_without_replay_it_keeps_its_demonstrations_and_does_not_pretrain_again(saved):
+    kerasrl.load(saved).save("light.h5", replay=False)
+    agent = kerasrl.load("light.h5")
+    updates = agent.updates
+    agent.fit(40, verbose=0)
+    assert (len(agent.demos), agent.updates) == (10, updates)
+    agent.fit(200, verbose=0)
+    assert updates < agent.updates < updates + 100
+
+
+def test_a_function_must_be_passed_again_but_not_to_act():
+    agent = small(Signs)
+    agent.save("agent.h5")
+    with pytest.warns(MissingEnvironmentWarning):
+        loaded = kerasrl.load("agent.h5")
+    assert loaded.predict([1, 1]) == agent.predict([1, 1])
+    with pytest.raises(EnvError, match="its environment, Signs, passed again as env="):
+        loaded.fit(4)
+    assert kerasrl.load("agent.h5", env=Signs).fit(4, verbose=0)["steps"] == [4]
+
+
+@pytest.mark.parametrize("where", ["env", "wrappers"])
+def test_a_file_never_makes_us_import(saved, where, monkeypatch):
+    Path("planted.py").write_text("")
+    monkeypatch.syspath_prepend(".")
+    parts = file.read(saved, file.CHECKPOINT)
+    if where == "env":
+        parts["header"]["recipe"]["env_id"] = "planted:CartPole-v1"
+    else:
+        parts["header"]["settings"]["wrappers"] = ["planted:Wrapper"]
+    file.write(Path("agent.h5"), file.CHECKPOINT, parts)
+    with pytest.warns(MissingEnvironmentWarning, match="planted"):
+        kerasrl.load("agent.h5")
+    assert "planted" not in sys.modules

@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+
+from kerasrl.errors import KerasRLError
+from kerasrl.settings import shipped
+from kerasrl.settings.config import Config, read_config, with_assignments
+
+CLEAN = "agent: dqn\nenv: CartPole-v1\nsteps: 20000\nlearning_rate: 0.001\n"
+
+
+def parsed(content):
+    Path("config.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
+    return Config.parse(read_config("config.yaml"))
+
+
+@pytest.mark.parametrize("name", shipped.configs())
+def test_a_shipped_config_holds_only_what_differs_and_prints_in_full(name):
+    values = read_config(name)
+    config = Config.parse(values)
+    defaults = type(config.settings).parse({}).model_dump()
+    assert [
+        key for key in values.keys() & defaults if getattr(config.settings, key) == defaults[key]
+    ] == []
+    assert parsed(config.to_yaml()) == config
+
+
+def test_awkward_text_survives_printing():
+    kwargs = {"path": "a: b, {c}\n# é", "yes": "no", "rate": 1e-7}
+    config = Config.parse({"agent": "dqn", "env": "mine:Env-v0", "env_kwargs": kwargs})
+    assert parsed(config.to_yaml()) == config
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        "# A title\n\n---\n" + CLEAN.replace("\n", "  \n\n"),
+        CLEAN.replace("0.001", "1e-3").replace("20000", "2e4").replace("dqn", "DQN"),
+        CLEAN.replace("20000", "20_000"),
+        CLEAN.replace("20000", "020000"),
+    ],
+)
+def test_a_config_as_people_save_it_equals_the_clean_one(content):
+    assert parsed(content) == parsed(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "must hold lines of"),
+        ("env: CartPole-v1", "No agent is named"),
+        ("agent: dqm", "Did you mean 'dqn'"),
+        (CLEAN + "steps: 5", "line 5: steps is set twice"),
+        (CLEAN + "hidden: [64", "isn't valid YAML"),
+        (CLEAN.replace("20000", "-1"), "steps must be a whole number"),
+        (CLEAN + "gamma: !!python/name:os.getcwd", "isn't valid YAML on line 5"),
+    ],
+)
+def test_a_wrong_config_names_the_cause(content, message):
+    with pytest.raises(KerasRLError, match=message):
+        parsed(content)
+
+
+def test_assignments_reach_inside_and_leave_the_original():
+    values = {"env_kwargs": {"a": 1}}
+    changed = with_assignments(values, ["env_kwargs.b=my.csv", "double=false"])
+    assert changed == {"env_kwargs": {"a": 1, "b": "my.csv"}, "double": False}
+    assert values == {"env_kwargs": {"a": 1}}
+
+
+def test_dates_and_times_stay_text():
+    assert with_assignments({}, ["a=2024-01-31", "b=12:30"]) == {"a": "2024-01-31", "b": "12:30"}
+
+
+def test_demonstrations_are_found_beside_the_config():
+    Path("task").mkdir()
+    Path("task/mine.h5").touch()
+    Path("task/config.yaml").write_text("agent: dqfd\ndemos: mine.h5")
+    assert Path(read_config("task/config.yaml")["demos"]) == Path("task/mine.h5")

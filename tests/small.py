@@ -1,0 +1,34 @@
+"""Agents small enough to train in a moment, and a way to compare them."""
+
+import numpy as np
+
+import kerasrl
+
+SMALL = {
+    "hidden": (32,),
+    "batch_size": 32,
+    "learning_rate": 3e-3,
+    "learning_starts": 64,
+    "buffer_size": 10_000,
+    "train_freq": 2,
+    "updates_per_call": 8,
+    "exploration_steps": 500,
+    "pretrain_updates": 100,
+    "log_interval": 100,
+    "eval_freq": 200,
+    "eval_episodes": 2,
+    "seed": 0,
+}
+
+
+def small(env="Signs-v0", agent="DQN", **settings):
+    import tests.envs  # noqa: F401
+
+    copies = {"n_envs": 4} if isinstance(env, str | type) or callable(env) else {}
+    return getattr(kerasrl, agent)(env, **(SMALL | copies | settings))
+
+
+def weights(agent):
+    """Every set of weights, as bytes."""
+    state = agent.network.get_state()["weights"]
+    return np.concatenate(list(state.values())).tobytes()
