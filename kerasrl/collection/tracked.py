@@ -1,7 +1,7 @@
 """One environment, with what it takes to put it back in the middle of an episode."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -31,7 +31,7 @@ class TrackedEnv:
             self._ask_mask = env.get_wrapper_attr("action_masks")
         # The environment's own state will do only if no wrapper around it has state of its own.
         self._time_limits: list[TimeLimit[Any, Any]] = []
-        self._core: Any = env
+        self._core = cast(Any, env)
         while type(self._core) in _TRANSPARENT_WRAPPERS:
             if isinstance(self._core, TimeLimit):
                 self._time_limits.append(self._core)
