@@ -12,6 +12,9 @@ import numpy as np
 from gymnasium.wrappers import TransformObservation, TransformReward
 
 import kerasrl
+from benchmarks.judge import Judge
+from benchmarks.ours import Judged
+from benchmarks.workloads import STEP_BUDGET, WORKLOADS
 
 LANDER, EPISODES, LOOK_EVERY = "LunarLander-v3", 100, 10_000
 
@@ -59,11 +62,33 @@ class HandOver:
         return 100 * np.nanmin(scores[1:]) / scores[0]
 
 
+@dataclass(frozen=True)
+class StepsInOneEnvironment:
+    """Steps until the judge passes an agent that has a single environment object."""
+
+    workload: Any
+    target: int
+
+    def measure(self, seed: int) -> float:
+        judge = Judge(self.workload)
+        agent = kerasrl.DQN(gym.make(self.workload.env), seed=seed)
+        agent.fit(STEP_BUDGET, callbacks=[Judged(judge)], verbose=0)
+        return judge.result["steps"] if judge.result["solved"] else np.inf
+
+
+def is_met(task: Any, figure: float) -> bool:
+    return (
+        figure <= task.target if isinstance(task, StepsInOneEnvironment) else figure >= task.target
+    )
+
+
 TASKS: dict[str, Any] = {
     "lander, 10 demonstrations, no steps": FinalScore(LANDER, 0, 200, "lunar_lander"),
     "lander, hand-over, % kept": HandOver(),
     "lander, 1 demonstration": FinalScore(LANDER, 50_000, 200, "lunar_lander", one_demo=True),
     "car, 10 demonstrations": FinalScore("MountainCar-v0", 200_000, -105, "mountain_car"),
+    "cartpole, one environment, steps": StepsInOneEnvironment(WORKLOADS["dqn_cartpole"], 28_000),
+    "lander, one environment, steps": StepsInOneEnvironment(WORKLOADS["dqn_lunar"], 60_000),
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "plain": {},
@@ -97,7 +122,7 @@ def main() -> None:
         results = pool.imap(measure, [(name, seed) for name in names for seed in args.seeds])
         for name in names:
             scores, target = [next(results) for _ in args.seeds], TASKS[name].target
-            met = sum(score >= target for score in scores)
+            met = sum(is_met(TASKS[name], score) for score in scores)
             missed |= met < 0.8 * len(scores)
             each = ", ".join(f"{score:.0f}" for score in scores)
             print(f"| {name} | {target} | {each} | {met} of {len(scores)} |", flush=True)

@@ -8,7 +8,12 @@ from kerasrl.settings.schema import Real, Whole, setting, with_default
 
 class DQNSettings(OffPolicySettings):
     agent_name = "DQN"
-    single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "train_freq": 2}
+    single_env_defaults: ClassVar[dict[str, Any]] = {
+        "n_envs": 1,
+        "train_freq": 2,
+        "n_step": 4,
+        "weight_decay": 0.1,
+    }
 
     double: bool = setting(True, "The online network picks the next action; the target values it.")
     dueling: bool = setting(True, "Q is a state's value plus each action's advantage.", fixed=True)
@@ -36,6 +41,7 @@ class DQNSettings(OffPolicySettings):
 
 class DQfDSettings(DQNSettings):
     agent_name = "DQfD"
+    single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "train_freq": 2}
 
     exploration_initial_eps: Real = with_default(DQNSettings, "exploration_initial_eps", 0.02)
     exploration_final_eps: Real = with_default(DQNSettings, "exploration_final_eps", 0.02)

@@ -23,7 +23,10 @@ def reference_page() -> str:
         first, *others = (cls for cls in AGENTS.values() if name in cls.model_fields)
         usual = first.model_fields[name].default
         special = {cls.agent_name: cls.model_fields[name].default for cls in others}
-        special["single environment"] = first.single_env_defaults.get(name, usual)
+        for cls in (first, *others):
+            special[f"{cls.agent_name} with `single_env`"] = cls.single_env_defaults.get(
+                name, usual
+            )
         defaults = [f"`{json.dumps(usual)}`"]
         defaults += [f"{who}: `{json.dumps(x)}`" for who, x in special.items() if x != usual]
         mark = " †" if first.is_fixed(name) else ""
