@@ -5,6 +5,9 @@ import json
 import sys
 from typing import Any
 
+from stable_baselines3.common.env_util import make_atari_env
+from stable_baselines3.common.vec_env import VecFrameStack
+
 from benchmarks.judge import Judge, steps_per_second
 from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, TimeToSolved
 
@@ -27,14 +30,19 @@ def time_to_solved(library: Any, workload: TimeToSolved, seed: int) -> dict[str,
     return judge.result
 
 
+def atari(env_id: str, seed: int) -> Any:
+    """The peers' standard preprocessing, which does its own frame skipping."""
+    env = make_atari_env(f"ale_py:{env_id}", seed=seed, env_kwargs={"frameskip": 1})
+    return VecFrameStack(env, 4)
+
+
 def equal_settings(library: Any, workload: EqualSettings, seed: int) -> dict[str, float]:
-    model = library.DQN(
-        "MlpPolicy",
-        workload.env,
-        seed=seed,
-        policy_kwargs={"net_arch": list(workload.hidden)},
-        **workload.shared_settings,
-    )
+    if workload.is_atari:
+        # Both peers' CnnPolicy is the 84x84 network, with its dense layer of 512.
+        policy, env, network = "CnnPolicy", atari(workload.env, seed), {}
+    else:
+        policy, env, network = "MlpPolicy", workload.env, {"net_arch": list(workload.hidden)}
+    model = library.DQN(policy, env, seed=seed, policy_kwargs=network, **workload.shared_settings)
     return steps_per_second(workload, lambda steps: model.learn(steps, reset_num_timesteps=False))
 
 

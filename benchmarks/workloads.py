@@ -33,6 +33,10 @@ class EqualSettings:
     timed_steps: int
 
     @property
+    def is_atari(self) -> bool:
+        return self.env.startswith("ALE/")
+
+    @property
     def shared_settings(self) -> dict[str, Any]:
         return {
             "batch_size": self.batch_size,
@@ -100,6 +104,14 @@ WORKLOADS: dict[str, TimeToSolved | EqualSettings] = {
         hidden=(256, 256),
         batch_size=128,
         train_freq=1,
+        warm_up_steps=1_280,
+        timed_steps=2_560,
+    ),
+    "dqn_atari": EqualSettings(
+        env="ALE/Pong-v5",
+        hidden=(512,),
+        batch_size=32,
+        train_freq=4,
         warm_up_steps=1_280,
         timed_steps=2_560,
     ),

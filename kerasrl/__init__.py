@@ -6,20 +6,36 @@ Names load on first use, because TensorFlow takes seconds to import.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from kerasrl import envs as envs
+
 if TYPE_CHECKING:
     from kerasrl import callbacks
     from kerasrl.agents.dqn import DQN, DQfD
+    from kerasrl.agents.iqn import IQN
     from kerasrl.demonstrations.container import Demonstrations
     from kerasrl.errors import KerasRLError
     from kerasrl.experiments.building import build
     from kerasrl.experiments.loading import load
+    from kerasrl.maths.lookahead import Lookahead
 
-__version__ = "0.1.0"
-__all__ = ["DQN", "DQfD", "Demonstrations", "KerasRLError", "build", "callbacks", "load"]
+__version__ = "0.2.0"
+__all__ = [
+    "DQN",
+    "IQN",
+    "DQfD",
+    "Demonstrations",
+    "KerasRLError",
+    "Lookahead",
+    "build",
+    "callbacks",
+    "load",
+]
 
 _HOMES = {
     "DQN": "agents.dqn",
     "DQfD": "agents.dqn",
+    "IQN": "agents.iqn",
+    "Lookahead": "maths.lookahead",
     "Demonstrations": "demonstrations.container",
     "KerasRLError": "errors",
     "build": "experiments.building",

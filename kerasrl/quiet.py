@@ -11,6 +11,7 @@ _STDERR = 2
 _NOTICE = re.compile(
     rb"I\d{4} |[\d-]+ [\d:.]+: I |WARNING: All log messages before|To enable the following instr"
     rb"|.*failed call to cuInit|=== Source Location Trace|external/xla/.*/cuda_status"
+    rb"|.*oneDNN supports DT_"
 )
 
 

@@ -56,11 +56,24 @@ class Constant(gym.Env):
         return np.zeros(1, np.float32), reward, self.terminates, not self.terminates, {}
 
 
+def picture(k):
+    pixels = np.zeros((6, 7, 3), np.uint8)
+    pixels[k, 2 * k, 1] = 200
+    return pixels
+
+
 SIGNS = {
     "box": (spaces.Box(0, 2, (2,)), lambda k: np.array([k, 1], np.float32)),
     "scalar": (spaces.Box(0, 2, (), np.float64), lambda k: np.array(float(k))),
     "far": (spaces.Box(0, 1e4, (1,)), lambda k: np.array([5_000 + 1_000 * k], np.float32)),
     "grid": (spaces.Box(0, 255, (2, 2), np.uint8), lambda k: np.full((2, 2), 99 * k, np.uint8)),
+    "picture": (spaces.Box(0, 255, (6, 7, 3), np.uint8), lambda k: picture(k)),
+    "channels first": (spaces.Box(0, 1, (3, 6, 7)), lambda k: picture(k).transpose(2, 0, 1) / 255),
+    "board": (spaces.MultiDiscrete(np.full((5, 5), 3)), lambda k: k * np.eye(5, dtype=np.int64)),
+    "picture and vector": (
+        spaces.Dict(view=spaces.Box(0, 255, (6, 7, 3), np.uint8), extra=spaces.Box(0, 1, (1,))),
+        lambda k: {"view": picture(k % 2), "extra": np.array([k // 2], np.float32)},
+    ),
     "discrete": (spaces.Discrete(3, start=5), lambda k: k + 5),
     "dict": (
         spaces.Dict(value=spaces.Discrete(3), q=spaces.Box(0, 1, (1,))),
@@ -126,6 +139,61 @@ class Doors(gym.Env):
         return self.at, float(action), self.at == 2, False, {"action_mask": self.masks[self.at]}
 
 
+class Recall(gym.Env):
+    """Shows a sign and then two blanks, and pays for naming the sign at the end."""
+
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, form="box"):
+        self.observation_space, self.show = SIGNS[form]
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.sign, self.left = int(self.np_random.integers(2)), 3
+        return self.show(self.sign), {}
+
+    def step(self, action):
+        self.left -= 1
+        return self.show(2), float(not self.left and action == self.sign), not self.left, False, {}
+
+
+class Dials(gym.Env):
+    """One step, which pays the share of dials set as shown: all to their first or last value."""
+
+    observation_space = spaces.Discrete(2)
+
+    def __init__(self, space, mask=None):
+        self.action_space, self.mask = space, mask
+        self.first = getattr(space, "start", 0)
+        self.last = self.first + getattr(space, "nvec", 2) - 1
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.sign = int(self.np_random.integers(2))
+        return self.sign, {} if self.mask is None else {"action_mask": self.mask}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        assert action.dtype == self.action_space.dtype
+        assert self.mask is None or action[0] != self.last[0]
+        return 0, np.mean(action == (self.last if self.sign else self.first)), True, False, {}
+
+
+class Arms(gym.Env):
+    """One step. Arm 0 pays 100, 100, 100 or -100, whose mean is 50; arm 1 always pays 30."""
+
+    observation_space = spaces.Box(-1, 1, (1,))
+    action_space = spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        reward = 30.0 if action else 100.0 if self.np_random.random() < 0.75 else -100.0
+        return np.zeros(1, np.float32), reward, True, False, {}
+
+
 class Drifting(gym.Env):
     """Its noise comes from no generator that can be put back."""
 
@@ -158,4 +226,5 @@ class Stateful(Counter):
 
 
 gym.register("Signs-v0", Signs)
+gym.register("Recall-v0", Recall)
 gym.register("Counter-v0", Counter)

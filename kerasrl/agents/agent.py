@@ -13,12 +13,15 @@ import numpy as np
 from gymnasium import spaces
 
 from kerasrl.agents import driver, saving, setup
+from kerasrl.agents.policy import Policy
 from kerasrl.callbacks.callback import Callback, CallbackStates
 from kerasrl.checkpoint.file import checkpoint_name
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.collector import Collector
 from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, play, summarise
+from kerasrl.collection.history import WindowLayout
 from kerasrl.collection.source import opened
-from kerasrl.collection.spaces import MASK, Frames, Layout, stack_masks
+from kerasrl.collection.spaces import MASK, Frames, Layout
 from kerasrl.collection.stepper import Stepper
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import EnvError
@@ -47,11 +50,13 @@ class Agent(ABC):
         action_space: spaces.Space[Any] | None = None,
         **settings: Any,
     ) -> None:
-        self.settings, source = setup.prepare(self.settings_class, env, settings)
+        self.settings, source = setup.prepare(self.settings_class, env, settings, observation_space)
         self.observation_space, self.action_space = setup.spaces_of(
             self.settings.agent_name, source, observation_space, action_space
         )
         self.layout = Layout(self.observation_space)
+        self.windows = WindowLayout(self.layout, self.settings.history)
+        self.actions = Actions(self.action_space)
         self.env_name = source.name if source else "the agent's environment"
         self.recipe = saving.Recipe.of(source, self.settings)
         self.collector = Collector(source, self.settings.n_envs)
@@ -63,13 +68,17 @@ class Agent(ABC):
         self.seconds = 0.0
         self.stop_training = False
         self.callback_states = CallbackStates()
-        self._first_action = int(self.action_space.start)
         self._predicting = np.random.default_rng([self.settings.seed or 0, 1])
 
     @property
     @abstractmethod
     def model(self) -> keras.Model:
         """The Keras model from raw observations to [batch, actions] scores."""
+
+    @property
+    @abstractmethod
+    def own_network(self) -> keras.Model | None:
+        """The part of `model` that the user brought."""
 
     @abstractmethod
     def scores(self, frames: Frames) -> np.ndarray:
@@ -106,13 +115,21 @@ class Agent(ABC):
         return driver.train(self, count("steps", steps), out, callbacks or (), verbose)
 
     def predict(self, observation: Any, *, mask: Any = None, deterministic: bool = True) -> Any:
-        """One action for one observation, or an array of them for a batch. Keeps no state."""
-        frames = self.frames_of(observation, mask, "predict")
+        """One action for one observation, or an array of them for a batch. Keeps no state.
+
+        With `history=k`, an observation is the last k, oldest first; see `policy`.
+        """
+        frames, is_batch = self.windows.read(observation, "The call to predict")
+        frames = self._masked(frames, mask, "predict")
         if deterministic:
             actions = self.choose_actions(frames)
         else:
-            actions = self.env_actions(self.explore(frames, self._predicting))
-        return actions if self.layout.is_batch(observation) else int(actions[0])
+            actions = self.actions.to_env(self.explore(frames, self._predicting))
+        return actions if is_batch else self.actions.first(actions)
+
+    def policy(self) -> Policy:
+        """A callable from the newest observation to the best action, with `reset()`."""
+        return Policy(self)
 
     def evaluate(
         self, episodes: int = 100, *, seed: int | None = None, env: Any = None
@@ -121,11 +138,12 @@ class Agent(ABC):
 
         Another `env` gets the agent's `wrappers`, but not its `env_kwargs`.
         """
-        episodes = count("episodes", episodes, minimum=1)
-        seed = None if seed is None else count("seed", seed)
+        s = self.settings
         with self.playground(env) as (stepper, time_limit):
-            max_steps = time_limit or self.settings.eval_max_steps
-            return summarise(play(stepper, self.choose_actions, episodes, seed, max_steps))
+            max_steps = time_limit or s.eval_max_steps
+            return summarise(
+                play(stepper, self.choose_actions, episodes, seed, max_steps, s.history)
+            )
 
     def save(
         self, path: str | os.PathLike[str], *, replay: bool = True, score: float | None = None
@@ -140,27 +158,22 @@ class Agent(ABC):
         """Closes the environments that the agent made. It makes new ones if it needs them."""
         self.collector.close()
 
-    def frames_of(
-        self, observation: Any, mask: Any, call: str, may_be_batch: bool = True
-    ) -> Frames:
-        origin = f"The call to {call}"
-        if may_be_batch and self.layout.is_batch(observation):
-            frames = self.layout.split(observation, origin)
-        else:
-            frames = self.layout.stack([observation], origin)
+    def frames_of(self, observation: Any, mask: Any, call: str) -> Frames:
+        """One step's observation, as a batch of one."""
+        return self._masked(self.layout.stack([observation], f"The call to {call}"), mask, call)
+
+    def _masked(self, frames: Frames, mask: Any, call: str) -> Frames:
         if mask is not None:
-            n = len(next(iter(frames.values())))
-            masks = [mask] * n if np.ndim(mask) == 1 else mask
-            frames[MASK] = stack_masks(masks, (n, int(self.action_space.n)), origin)
-            if call != "observe" and not frames[MASK].any(axis=1).all():
+            n, origin = len(next(iter(frames.values()))), f"The call to {call}"
+            masks = [mask] * n if self.actions.is_one_mask(mask) else mask
+            frames[MASK] = self.actions.stack_masks(masks, n, origin)
+            if call != "observe" and not self.actions.leaves_a_choice(frames[MASK]):
                 raise EnvError(f"{origin} gave a mask that allows no action.")
         return frames
 
     def choose_actions(self, frames: Frames) -> np.ndarray:
-        return self.env_actions(best_action(self.scores(frames), frames.get(MASK)))
-
-    def env_actions(self, indices: np.ndarray) -> np.ndarray:
-        return indices + self._first_action if self._first_action else indices
+        allowed = self.actions.allowed(frames.get(MASK))
+        return self.actions.to_env(best_action(self.scores(frames), allowed))
 
     @contextmanager
     def playground(self, env: Any) -> Iterator[tuple[Stepper, int | None]]:

@@ -1,6 +1,6 @@
 """Deep Q-learning (Mnih et al., 2015), and from demonstrations (Hester et al., 2018)."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -9,7 +9,8 @@ from kerasrl.agents.fused import Outcome
 from kerasrl.agents.off_policy import OffPolicyAgent
 from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.errors import SettingsError
-from kerasrl.exploration.epsilon_greedy import epsilon_at, epsilon_greedy
+from kerasrl.exploration.epsilon_greedy import epsilon_at
+from kerasrl.exploration.explorer import Explorer
 from kerasrl.maths.losses import (
     action_value,
     large_margin_loss,
@@ -22,6 +23,15 @@ from kerasrl.replay.batch import Batch, Horizon
 from kerasrl.settings.dqn import DQfDSettings, DQNSettings
 
 
+class Errors(NamedTuple):
+    """How far the online network is from its targets, in reward units."""
+
+    q: tf.Tensor  # [batch, actions]
+    td_error: tf.Tensor  # [batch]
+    losses: list[tf.Tensor]  # [batch], for each horizon
+    penalty: Any  # from the layers' own regularisers
+
+
 class DQN(OffPolicyAgent):
     """Double, dueling, prioritised, n-step DQN for discrete actions.
 
@@ -31,8 +41,12 @@ class DQN(OffPolicyAgent):
     settings: DQNSettings
     settings_class = DQNSettings
 
+    def __init__(self, env: Any = None, **settings: Any) -> None:
+        super().__init__(env, **settings)
+        self.explorer = Explorer(self.network, self.actions, self.settings)
+
     def build_network(self, generator: np.random.Generator) -> Network:
-        return q_network(self.layout, int(self.action_space.n), self.settings, generator)
+        return q_network(self.windows, self.actions, self.settings, generator)
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -40,54 +54,100 @@ class DQN(OffPolicyAgent):
         return (s.n_step, 1) if s.one_step_weight else (s.n_step,)
 
     def update(self, batch: Batch, reward_unit: tf.Tensor) -> Outcome:
-        s, q_of = self.settings, self.network
-        online = tf.convert_to_tensor(q_of.online)
-
-        def target(horizon: Horizon) -> tf.Tensor:
-            next_frames = horizon.next_frames
-            valuing_q = q_of(q_of.target if s.target_network else online, next_frames)
-            picking_q = q_of(online, next_frames) if s.double else valuing_q
-            return q_learning_target(
-                horizon.returns, horizon.discount, picking_q, valuing_q, next_frames.get(MASK)
-            )
-
-        targets = [target(horizon) / reward_unit for horizon in batch.horizons]
+        s, online = self.settings, tf.convert_to_tensor(self.network.online)
+        targets = [self.target(horizon, batch.draws, reward_unit) for horizon in batch.horizons]
         with tf.GradientTape() as tape:
             tape.watch(online)
-            q, *log_noises = q_of.outputs(online, batch.frames)
-            q /= reward_unit
-            taken_q = action_value(q, batch.action)
-            td_errors = [tf.where(batch.has_target, y - taken_q, 0.0) for y in targets]
-
-            losses, noise = 0.0, 1.0
-            if s.noise_weighting:
-                # Noise is predicted before the outcome is seen, so dividing by it adds no bias.
-                log_noise = action_value(log_noises[0], batch.action)
-                losses += noise_loss(log_noise, td_errors[0])
-                noise = tf.stop_gradient(tf.exp(tf.nn.relu(log_noise)))
-            losses += td_loss(td_errors[0] / noise, s.huber_delta)
+            q, td_error, (losses, *one_step), penalty = self.errors(
+                online, batch, targets, reward_unit
+            )
             if s.one_step_weight:
-                losses += s.one_step_weight * td_loss(td_errors[1] / noise, s.huber_delta)
+                losses += s.one_step_weight * one_step[0]
             if self.demos is not None:
-                margin_loss = large_margin_loss(q, batch.action, s.margin, batch.frames.get(MASK))
+                margin_loss = large_margin_loss(
+                    q, batch.action, s.margin, self.allowed(batch.frames)
+                )
                 losses += s.margin_weight * batch.imitation * margin_loss
-            loss = tf.reduce_mean(batch.weight * losses)
+            loss = tf.reduce_mean(batch.weight * losses) + penalty
             if s.l2_weight:
                 loss += s.l2_weight * tf.reduce_sum(tf.square(online))
-        q_of.descend(tape.gradient(loss, online))
-        return Outcome(td_errors[0] / noise, loss)
+        self.network.descend(tape.gradient(loss, online))
+        return Outcome(td_error, loss)
+
+    def target(self, horizon: Horizon, draws: dict[str, Any], reward_unit: tf.Tensor) -> tf.Tensor:
+        q_of, next_frames = self.network, horizon.next_frames
+        picking_q = valuing_q = q_of(self.valuing_weights, next_frames, draws["target"])
+        if self.settings.double:
+            picking_q = q_of(q_of.online, next_frames, draws["online"])
+        allowed = self.allowed(next_frames)
+        y = q_learning_target(horizon.returns, horizon.discount, picking_q, valuing_q, allowed)
+        return y / reward_unit
+
+    def errors(
+        self, online: tf.Tensor, batch: Batch, targets: list[tf.Tensor], reward_unit: tf.Tensor
+    ) -> Errors:
+        s, network = self.settings, self.network
+        values = network.graph.values(online, batch.draws["online"])
+        (q, *log_noises), penalty = network.in_training(network.parts.outputs, values, batch.frames)
+        q /= reward_unit
+        taken_q = action_value(q, batch.action)
+        td_errors = [tf.where(batch.has_target, y - taken_q, 0.0) for y in targets]
+        misfit, noise = 0.0, 1.0
+        if s.noise_weighting:
+            # Noise is predicted before the outcome is seen, so dividing by it adds no bias.
+            log_noise = action_value(log_noises[0], batch.action)
+            misfit = noise_loss(log_noise, td_errors[0])
+            noise = tf.stop_gradient(tf.exp(tf.nn.relu(log_noise)))
+        losses = [td_loss(error / noise, s.huber_delta) for error in td_errors]
+        return Errors(q, td_errors[0] / noise, [misfit + losses[0], *losses[1:]], penalty)
+
+    @property
+    def valuing_weights(self) -> Any:
+        return self.network.target if self.settings.target_network else self.network.online
+
+    def allowed(self, frames: dict[str, tf.Tensor]) -> Any:
+        return self.actions.allowed(frames.get(MASK), tf.gather)
+
+    def draws(self, n: int, generator: np.random.Generator) -> dict[str, Any]:
+        return self.explorer.draws(n, generator)
+
+    def before_updates(self, batches: Batch, generator: np.random.Generator) -> Batch:
+        self.explorer.adapt(batches.frames, generator)
+        return batches._replace(draws=self.draws(len(batches.action), generator))
+
+    def before_acting(self, frames: Frames, generator: np.random.Generator) -> Frames:
+        return self.explorer.with_noise(frames, self.tally.lengths, generator)
 
     def explore(self, frames: Frames, generator: np.random.Generator) -> np.ndarray:
-        scores = self.network.online_scores(frames)
-        return epsilon_greedy(scores, frames.get(MASK), self.epsilon, generator)
+        return self.explorer.choose(frames, self.epsilon, generator)
 
     @property
     def epsilon(self) -> float:
         """The chance of a random action. It is 1 until the first update."""
         return epsilon_at(self.settings, self.steps) if self.updates else 1.0
 
+    def q_values(self, observation: Any) -> np.ndarray:
+        """Each action's expected discounted return, in the environment's own rewards.
+
+        Returns [actions] for one observation, and [batch, actions] for a batch.
+        """
+        frames, is_batch = self.windows.read(observation, "The call to q_values")
+        q = self.without_padding(self.scores(frames))
+        return q if is_batch else q[0]
+
+    def without_padding(self, values: np.ndarray) -> np.ndarray:
+        padding = self.actions.padding
+        return values if padding is None else np.where(padding, -np.inf, values)
+
     def metrics(self) -> dict[str, float]:
-        return super().metrics() | {"epsilon": self.epsilon}
+        return super().metrics() | {"epsilon": self.epsilon} | self.explorer.metrics()
+
+    def get_state(self, replay: bool = True) -> dict[str, Any]:
+        return super().get_state(replay) | {"explorer": self.explorer.get_state()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        self.explorer.set_state(state["explorer"])
 
 
 class DQfD(DQN):

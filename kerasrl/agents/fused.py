@@ -18,43 +18,62 @@ class Outcome(NamedTuple):
 
 
 class FusedUpdate:
-    """Repeats `update(batch, reward_unit)` over the leading axis of its batches."""
+    """Repeats `update(batch, reward_unit)` over the leading axis of its batches.
+
+    Outside XLA, each update is a call of its own.
+    """
 
     def __init__(
-        self, update: Callable[[Batch, tf.Tensor], Outcome], fetch: Callable[[], tf.Tensor]
+        self,
+        update: Callable[[Batch, tf.Tensor], Outcome],
+        fetch: Callable[[], tf.Tensor],
+        in_xla: bool,
     ) -> None:
         self._update, self._fetch = update, fetch
+        self._in_xla = in_xla
         self._compiled: dict[int, Any] = {}
 
     def __call__(self, batches: Batch, reward_unit: float, n: int) -> tuple[Outcome, np.ndarray]:
         """Runs the first `n` updates. Returns their outcomes, stacked, and then `fetch()`."""
-        arrays = [np.int32(n), np.float32(reward_unit), *tf.nest.flatten(batches)]
+        fields, unit = tf.nest.flatten(batches), np.float32(reward_unit)
+        if self._in_xla:
+            *outcome, fetched = self._call(self._many, batches, [np.int32(n), unit, *fields])
+            return Outcome(*(values[:n] for values in outcome)), fetched
+        calls = [self._call(self._one, batches, [unit, *(f[i] for f in fields)]) for i in range(n)]
+        *outcome, fetched = zip(*calls, strict=True)
+        return Outcome(*(np.stack(values) for values in outcome)), fetched[-1]
+
+    def is_compiled(self, batches: Batch) -> bool:
+        return len(tf.nest.flatten(batches)) in self._compiled
+
+    def _call(self, function: Any, example: Batch, arrays: list[Any]) -> list[np.ndarray]:
         tensors = [tf.convert_to_tensor(array) for array in arrays]
         # Shapes never change, but masks join the batch when an environment first gives one.
-        if compiled := self._compiled.get(len(tensors)):
-            results = compiled(*tensors)
-        else:
-            with without_start_up_logs():
-                compiled = self._compiled[len(tensors)] = self._trace(batches, tensors)
-                results = compiled(*tensors)
-        *outcome, fetched = (result.numpy() for result in results)
-        return Outcome(*(values[:n] for values in outcome)), fetched
+        if compiled := self._compiled.get(key := len(tf.nest.flatten(example))):
+            return [result.numpy() for result in compiled(*tensors)]
+        with without_start_up_logs():
+            traced = tf.function(
+                lambda *inputs: function(example, *inputs),
+                jit_compile=self._in_xla,
+                autograph=False,
+            )
+            self._compiled[key] = traced.get_concrete_function(*tensors)
+            return self._call(function, example, arrays)
 
-    def _trace(self, example: Batch, tensors: list[tf.Tensor]) -> Any:
-        structure = tf.nest.map_structure(lambda _: None, example)
-        size, batch_size = example.action.shape
+    def _one(self, example: Batch, reward_unit: tf.Tensor, *fields: tf.Tensor) -> list[tf.Tensor]:
+        outcome = self._update(tf.nest.pack_sequence_as(example, fields), reward_unit)
+        return [*outcome, self._fetch()]
 
-        def repeat(n: tf.Tensor, reward_unit: tf.Tensor, *fields: tf.Tensor) -> list[tf.Tensor]:
-            def body(i: tf.Tensor, logs: list[tf.TensorArray]) -> tuple[Any, ...]:
-                batch = tf.nest.pack_sequence_as(structure, [tf.gather(f, i) for f in fields])
-                outcome = self._update(batch, reward_unit)
-                return i + 1, [log.write(i, x) for log, x in zip(logs, outcome, strict=True)]
+    def _many(
+        self, example: Batch, n: tf.Tensor, reward_unit: tf.Tensor, *fields: tf.Tensor
+    ) -> list[tf.Tensor]:
+        def body(i: tf.Tensor, logs: list[tf.TensorArray]) -> tuple[Any, ...]:
+            batch = tf.nest.pack_sequence_as(example, [tf.gather(f, i) for f in fields])
+            outcome = self._update(batch, reward_unit)
+            return i + 1, [log.write(i, x) for log, x in zip(logs, outcome, strict=True)]
 
-            shapes = Outcome(td_error=(batch_size,), loss=())
-            logs = [tf.TensorArray(tf.float32, size, element_shape=shape) for shape in shapes]
-            _, logs = tf.while_loop(lambda i, _: i < n, body, (0, logs))
-            return [*(log.stack() for log in logs), self._fetch()]
-
-        return tf.function(repeat, jit_compile=True, autograph=False).get_concrete_function(
-            *tensors
-        )
+        size, batch_size = example.reward.shape
+        shapes = Outcome(td_error=(batch_size,), loss=())
+        logs = [tf.TensorArray(tf.float32, size, element_shape=shape) for shape in shapes]
+        _, logs = tf.while_loop(lambda i, _: i < n, body, (0, logs))
+        return [*(log.stack() for log in logs), self._fetch()]

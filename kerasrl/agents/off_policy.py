@@ -8,19 +8,20 @@ import numpy as np
 import tensorflow as tf
 
 from kerasrl.agents.agent import Agent
-from kerasrl.agents.fused import FusedUpdate, Outcome
+from kerasrl.agents.fused import Outcome
+from kerasrl.agents.learner import Learner
 from kerasrl.collection.episodes import Episode
 from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.collection.stepper import Step, checked_rewards
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.demonstrations.matching import matched
-from kerasrl.errors import KerasRLError, NonFiniteError
+from kerasrl.errors import KerasRLError
 from kerasrl.networks.q_network import Network
 from kerasrl.networks.trained import TrainedNetwork
 from kerasrl.replay.batch import Batch
 from kerasrl.replay.replay import Replay
 from kerasrl.replay.store import Store
-from kerasrl.settings.agent import OffPolicySettings
+from kerasrl.settings.off_policy import OffPolicySettings
 
 
 class OffPolicyAgent(Agent):
@@ -29,24 +30,24 @@ class OffPolicyAgent(Agent):
     settings: OffPolicySettings
 
     def __init__(self, env: Any = None, *, demos: Any = None, **settings: Any) -> None:
-        is_loaded = isinstance(demos, Demonstrations)
-        super().__init__(env, demos=demos.source if is_loaded else demos, **settings)
-        s, n_actions = self.settings, int(self.action_space.n)
-        if not is_loaded and s.demos is not None:
+        source = (demos.source or "in memory") if isinstance(demos, Demonstrations) else demos
+        super().__init__(env, demos=source, **settings)
+        s = self.settings
+        if s.demos is not None and not isinstance(demos, Demonstrations):
             demos = Demonstrations.load(s.demos)
         self.demos = demos
         demo_store = None
         if demos is not None:
-            episodes = matched(demos, self.layout, self.action_space, self.env_name)
-            demo_store = Store.of_episodes(episodes, self.layout, n_actions)
+            episodes = matched(demos, self.layout, self.actions, self.env_name)
+            episodes = episodes._replace(rewards=self._clipped(episodes.rewards))
+            demo_store = Store.of_episodes(episodes, self.layout, self.actions, s.history)
 
         initialising, sampling, self._exploring = np.random.default_rng(s.seed).spawn(3)
-        self._store = Store(self.layout, n_actions, s.buffer_size, s.n_envs)
+        self._store = Store(self.layout, self.actions, s.buffer_size, s.n_envs, s.history)
         self.replay = Replay(self._store, demo_store, self.horizons, s, sampling)
-        self.network = TrainedNetwork(self.build_network(initialising), self.layout, s)
-        self._fused = FusedUpdate(self.update, self.network.acting_weights)
+        self.network = TrainedNetwork(self.build_network(initialising), s)
+        self._learner = Learner(self.update, self.network, self.replay)
         self._updates_due = 0
-        self._loss = float("nan")
         self._awaiting_outcome: np.ndarray | None = None
 
     @abstractmethod
@@ -55,6 +56,14 @@ class OffPolicyAgent(Agent):
     @abstractmethod
     def update(self, batch: Batch, reward_unit: tf.Tensor) -> Outcome:
         """One gradient step. It is traced once, and runs compiled."""
+
+    def before_updates(self, batches: Batch, generator: np.random.Generator) -> Batch:
+        """A chance to look at one call's batches, and to add random `draws` to them."""
+        return batches
+
+    def before_acting(self, frames: Frames, generator: np.random.Generator) -> Frames:
+        """A chance to add to what `explore` is shown in training."""
+        return frames
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -65,8 +74,12 @@ class OffPolicyAgent(Agent):
     def model(self) -> keras.Model:
         return self.network.model
 
+    @property
+    def own_network(self) -> keras.Model | None:
+        return self.network.parts.own
+
     def scores(self, frames: Frames) -> np.ndarray:
-        return self.network.scores(frames)
+        return self.network.acting.scores(frames)
 
     @property
     def pretrain_updates_left(self) -> int:
@@ -86,11 +99,15 @@ class OffPolicyAgent(Agent):
             if began := list(self.start_episodes()):
                 self._store.begin(collector.stepper.frames, began)
         stepper = collector.stepper
-        indices = self.explore(stepper.frames, self._exploring)
-        step = collector.step(self.env_actions(indices))
+        indices = self._choose(stepper.frames)
+        step = collector.step(self.actions.to_env(indices))
         return self._absorb(indices, step, stepper.frames)
 
-    def act(self, observation: Any, mask: Any = None) -> int:
+    def _choose(self, newest: Frames) -> np.ndarray:
+        frames = newest if self.settings.history == 1 else self._store.newest()
+        return self.explore(self.before_acting(frames, self._exploring), self._exploring)
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
         """The action to take now, exploring. Follow it with `observe`."""
         if self.settings.n_envs != 1:
             raise KerasRLError(
@@ -98,21 +115,18 @@ class OffPolicyAgent(Agent):
                 f"{self.settings.n_envs}. Make it from spaces alone, or make or load it with "
                 "single_env=True."
             )
-        frames = self.frames_of(observation, mask, "act", may_be_batch=False)
+        frames = self.frames_of(observation, mask, "act")
         while self.pretrain_updates_left:
             self.pretrain()
         self.collector.abandon()
-        newest = self._store.newest()
-        if self.tally.lengths[0] and all(
-            np.array_equal(frames[leaf.name], newest[leaf.name]) for leaf in self.layout.leaves
-        ):
+        if self.tally.lengths[0] and self._store.ends_with(frames):
             if MASK in frames:
                 self._store.write_newest(frames, [0])
         else:
             self._store.begin(frames, [0])
             self.tally.discard([0])
-        self._awaiting_outcome = self.explore(frames, self._exploring)
-        return int(self.env_actions(self._awaiting_outcome)[0])
+        self._awaiting_outcome = self._choose(frames)
+        return self.actions.first(self.actions.to_env(self._awaiting_outcome))
 
     def observe(
         self,
@@ -128,7 +142,7 @@ class OffPolicyAgent(Agent):
         step = Step(
             checked_rewards([reward], 1, "The call to observe"),
             np.array([bool(terminated)]),
-            self.frames_of(next_observation, next_mask, "observe", may_be_batch=False),
+            self.frames_of(next_observation, next_mask, "observe"),
             ended=[0] if terminated or truncated else [],
         )
         indices, self._awaiting_outcome = self._awaiting_outcome, None
@@ -136,7 +150,9 @@ class OffPolicyAgent(Agent):
 
     def _absorb(self, indices: np.ndarray, step: Step, frames: Frames) -> list[Episode]:
         s, store = self.settings, self._store
-        store.add(indices, step.reward, step.terminated, step.next_frames, step.stepped)
+        store.add(
+            indices, self._clipped(step.reward), step.terminated, step.next_frames, step.stepped
+        )
         if step.began:
             store.begin(frames, step.began)
         episodes = self.tally.add(step)
@@ -149,27 +165,25 @@ class OffPolicyAgent(Agent):
                 self._learn(s.updates_per_call)
         return episodes
 
+    def _clipped(self, rewards: np.ndarray) -> np.ndarray:
+        limit = self.settings.reward_clip
+        return rewards if limit is None else rewards.clip(-limit, limit)
+
     def _learn(self, n: int, only_demos: bool = False) -> None:
         network = self.network
+        self._learner.finish()
         batches = self.replay.sample(self.settings.updates_per_call, self.steps, only_demos)
         seen = [batches.frames, *(horizon.next_frames for horizon in batches.horizons)]
         network.cover(seen, batches.reward)
         if only_demos:
             network.units.jitter(batches.frames, self.settings.pretrain_jitter, self._exploring)
-        outcome, weights = self._fused(batches, network.units.reward.unit, n)
-        self._loss = float(outcome.loss.mean())
-        if not (np.isfinite(self._loss) and np.isfinite(weights).all()):
-            raise NonFiniteError(
-                f"The loss or the weights stopped being finite after {self.updates:,} updates. "
-                f"Is learning_rate={self.settings.learning_rate} too high, or an observation or "
-                "reward too large for float32?"
-            )
-        network.adopt(weights)
-        self.replay.prioritise(outcome.td_error)
+        batches = self.before_updates(batches, self._exploring)
+        network.descent.follow_schedule(self.steps, self.updates)
+        self._learner.start(batches, n)
         self.updates += n
 
     def metrics(self) -> dict[str, float]:
-        return super().metrics() | {"loss": self._loss}
+        return super().metrics() | {"loss": self._learner.loss}
 
     def get_state(self, replay: bool = True) -> dict[str, Any]:
         return super().get_state(replay) | {
@@ -177,7 +191,8 @@ class OffPolicyAgent(Agent):
             "replay": self.replay.get_state(with_own_steps=replay),
             "exploring": self._exploring.bit_generator.state,
             "updates_due": self._updates_due,
-            "loss": self._loss,
+            "loss": self._learner.loss,
+            "learner": self._learner.get_state(),
             "awaiting_outcome": self._awaiting_outcome,
         }
 
@@ -185,8 +200,10 @@ class OffPolicyAgent(Agent):
         super().set_state(state)
         self.network.set_state(state["network"])
         self._exploring.bit_generator.state = state["exploring"]
-        self._updates_due, self._loss = state["updates_due"], state["loss"]
-        if self.replay.set_state(state["replay"]):
+        self._updates_due, self._learner.loss = state["updates_due"], state["loss"]
+        has_same_rows = self.replay.set_state(state["replay"])
+        self._learner.set_state(state["learner"], has_same_rows)
+        if has_same_rows:
             self._awaiting_outcome = state["awaiting_outcome"]
         else:
             self.collector.set_state(None)

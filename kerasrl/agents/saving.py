@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import EnvSource
 from kerasrl.collection.spaces import describe_space
+from kerasrl.networks.description import describe
 from kerasrl.settings.agent import AgentSettings
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, source: EnvSource | None, settings: AgentSettings) -> Self:
         unstored = ["env"] if source and source.id is None else []
-        for name in ("env_kwargs", "wrappers"):
+        for name in ("env_kwargs", "wrappers", "network"):
             try:
                 json.dumps(getattr(settings, name))
             except (TypeError, ValueError):
@@ -43,6 +44,7 @@ def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -
         "settings": agent.settings.model_dump(exclude=set(agent.recipe.unstored)),
         "observation_space": describe_space(agent.observation_space),
         "action_space": describe_space(agent.action_space),
+        "network": agent.own_network and describe(agent.own_network),
         "run_id": agent.run_id,
         "save_id": save_id,
         "score": score,

@@ -7,7 +7,9 @@ import keras
 import tensorflow as tf
 from gymnasium import spaces
 
-from kerasrl.collection.source import EnvSource, is_object
+from kerasrl.collection import preparation
+from kerasrl.collection.actions import CHOICE_SPACES
+from kerasrl.collection.source import EnvSource
 from kerasrl.collection.spaces import outline
 from kerasrl.errors import EnvError, KerasRLError, SettingsError
 from kerasrl.quiet import without_start_up_logs
@@ -15,7 +17,7 @@ from kerasrl.settings.agent import AgentSettings
 
 
 def prepare(
-    settings_class: type[AgentSettings], env: Any, values: dict[str, Any]
+    settings_class: type[AgentSettings], env: Any, values: dict[str, Any], observation_space: Any
 ) -> tuple[AgentSettings, EnvSource | None]:
     if keras.backend.backend() != "tensorflow":
         raise KerasRLError(
@@ -24,32 +26,14 @@ def prepare(
         )
     with without_start_up_logs():
         tf.config.list_physical_devices()  # the first look for a GPU complains if there is none
-    if is_object(env):
-        values = {**object_settings(env), **values}
-    elif env is None and "n_envs" not in values:
-        values = {"single_env": True, **values}
     if values.get("seed") is None:
         values = {**values, "seed": secrets.randbelow(2**31)}
-    s = settings_class.parse(values)
-    if env is None:
-        return s, None
-    source = EnvSource(env, s.env_kwargs, s.wrappers, s.single_env)
-    if source.streams not in (None, s.n_envs):
-        raise SettingsError(
-            f"n_envs={s.n_envs} can't be used: {source.name} is never copied, and has "
-            f"{source.streams}. For copies, pass an id or a function, without single_env."
-        )
-    return s, source
-
-
-def object_settings(env: Any) -> dict[str, Any]:
-    """The settings that an environment object decides."""
-    return {"n_envs": env.num_envs} if hasattr(env, "num_envs") else {"single_env": True}
+    return preparation.prepare(settings_class, env, values, observation_space)
 
 
 def spaces_of(
     agent_name: str, source: EnvSource | None, observation_space: Any, action_space: Any
-) -> tuple[spaces.Space[Any], spaces.Discrete[Any]]:
+) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     given = observation_space is not None and action_space is not None
     if source and given:
         theirs = source.observation_space, source.action_space
@@ -61,9 +45,9 @@ def spaces_of(
             f"{agent_name} needs an environment, such as {agent_name}('CartPole-v1'), "
             "or both observation_space and action_space."
         )
-    if not isinstance(action_space, spaces.Discrete):
+    if not isinstance(action_space, CHOICE_SPACES):
         raise EnvError(
-            f"{agent_name} chooses among Discrete actions, but "
+            f"{agent_name} chooses among Discrete, MultiDiscrete or MultiBinary actions, but "
             f"{source.name if source else 'the action space'} has {action_space}."
         )
     return observation_space, action_space

@@ -3,7 +3,8 @@
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import h5py
 import numpy as np
 
 from kerasrl.checkpoint.atomic import replacing
-from kerasrl.checkpoint.tree import ARRAY_KINDS, Tree, join, split
+from kerasrl.checkpoint.blocks import blocks
+from kerasrl.checkpoint.tree import ARRAY_KINDS, Keys, Tree, join, split
 from kerasrl.errors import FileError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHECKPOINT, DEMONSTRATIONS = "checkpoint", "demonstrations"
 _MANIFEST = "kerasrl/manifest"
 _ARRAYS = "kerasrl/arrays"
@@ -39,7 +41,10 @@ def write(
         if first:
             first(partial)
         with h5py.File(partial, "r+" if first else "w") as file:
-            sums = {name: _checksum(data[()]) for name, data in _datasets(file, path).items()}
+            sums = {
+                name: _checksum(np.asarray(data[()]))
+                for name, data in _datasets(file, path).items()
+            }
             for index, array in enumerate(arrays):
                 file[f"{_ARRAYS}/{index}"] = array
                 sums[f"{_ARRAYS}/{index}"] = _checksum(array)
@@ -51,30 +56,42 @@ def write(
 
 def read(path: Path, kind: str, only: Iterable[str] | None = None) -> dict[str, Tree]:
     """The stored parts, or `only` some of them. Everything that is read is checked."""
+    with opened(path, kind, only) as parts:
+        return parts
+
+
+@contextmanager
+def opened(
+    path: Path, kind: str, only: Iterable[str] | None = None, left_on_disk: Keys | None = None
+) -> Iterator[dict[str, Tree]]:
+    """As `read`. Arrays under the keys `left_on_disk` are checked, but read only when sliced."""
     if not path.is_file():
         raise FileError(f"There is no file {path}.")
-    try:
-        with h5py.File(path, "r") as file:
-            datasets = _datasets(file, path)
+    with ExitStack() as stack:
+        try:
+            datasets = _datasets(stack.enter_context(h5py.File(path, "r")), path)
             manifest = _manifest(datasets, path, kind)
+            sums = manifest["checksums"]
 
-            def checked(name: str) -> np.ndarray:
-                return _verified(datasets[name], manifest["checksums"][name])
+            def array(index: int, keys: Keys) -> Any:
+                name = f"{_ARRAYS}/{index}"
+                return _verified(datasets[name], sums[name], in_memory=keys[:-1] != left_on_disk)
 
             if only is None:
-                for name in manifest["checksums"]:
+                for name in sums:
                     if not name.startswith(_ARRAYS):
-                        checked(name)
-            return {
-                name: join(manifest["parts"][name], lambda index: checked(f"{_ARRAYS}/{index}"))
-                for name in only or manifest["parts"]
-            }
-    except FileError:
-        raise
-    except PermissionError:
-        raise FileError(f"Can't read {path}: permission denied.") from None
-    except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
-        raise FileError(f"{path} is damaged, or isn't a kerasrl {kind} file: {error}.") from None
+                        _verified(datasets[name], sums[name])
+            stored = manifest["parts"]
+            parts = {name: join(stored[name], array, (name,)) for name in only or stored}
+        except FileError:
+            raise
+        except PermissionError:
+            raise FileError(f"Can't read {path}: permission denied.") from None
+        except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
+            raise FileError(
+                f"{path} is damaged, or isn't a kerasrl {kind} file: {error}."
+            ) from None
+        yield parts
 
 
 def _datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
@@ -106,16 +123,18 @@ def _manifest(datasets: dict[str, h5py.Dataset], path: Path, kind: str) -> dict[
     return manifest
 
 
-def _verified(data: h5py.Dataset, checksum: int) -> np.ndarray:
+def _verified(data: h5py.Dataset, checksum: int, in_memory: bool = True) -> Any:
     if data.dtype.kind not in ARRAY_KINDS or data.nbytes > data.file.id.get_filesize():
         raise ValueError(f"{data.name} declares an array that the file can't hold")
-    array = np.asarray(data[()])
+    array = np.asarray(data[()]) if in_memory else data
     if _checksum(array) != checksum:
         raise ValueError(f"{data.name} fails its checksum")
     return array
 
 
-def _checksum(array: np.ndarray) -> int:
+def _checksum(array: Any) -> int:
     """Covers type and shape too, since HDF5 keeps them apart from the bytes."""
-    described = zlib.crc32(f"{array.dtype.str}{array.shape}".encode())
-    return zlib.crc32(np.ascontiguousarray(array).data, described)
+    checksum = zlib.crc32(f"{array.dtype.str}{array.shape}".encode())
+    for rows in blocks(array):
+        checksum = zlib.crc32(np.ascontiguousarray(array[rows]).data, checksum)
+    return checksum

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 Tree = Any
+Keys = tuple[Any, ...]
 ARRAY_KINDS = "biuf"
 
 
@@ -28,19 +29,19 @@ def split(tree: Tree, arrays: list[np.ndarray]) -> Any:
     raise TypeError(f"a {type(tree).__name__} is neither an array of numbers nor a plain value")
 
 
-def join(plain: Any, array: Callable[[int], np.ndarray]) -> Tree:
-    """The inverse of `split`. `array(i)` gives the i-th array."""
+def join(plain: Any, array: Callable[[int, Keys], Any], keys: Keys = ()) -> Tree:
+    """The inverse of `split`. `array(i, keys)` gives the i-th array, found under those keys."""
     match plain:
         case list():
-            return [join(item, array) for item in plain]
+            return [join(item, array, keys) for item in plain]
         case {"array": index}:
-            return array(index)
+            return array(index, keys)
         case {"scalar": index}:
-            return array(index)[()]
+            return array(index, keys)[()]
         case {"tuple": items}:
-            return tuple(join(items, array))
+            return tuple(join(items, array, keys))
         case {"dict": pairs}:
-            return dict(join(pairs, array))
+            return {join(key, array): join(value, array, (*keys, key)) for key, value in pairs}
     return plain
 
 

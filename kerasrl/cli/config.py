@@ -10,6 +10,14 @@ def config(
     assignments: Assignments = None,
 ) -> None:
     """Print a config in full, with help for each setting."""
-    from kerasrl.settings.config import Config
+    from kerasrl.collection.preparation import prepare
+    from kerasrl.settings.config import Config, settings_in
 
-    print(Config.parse(config_values(config, assignments, agent=agent, env=env)).to_yaml(), end="")
+    values = config_values(config, assignments, agent=agent, env=env)
+    parsed = Config.parse(values)
+    if parsed.env is not None:  # some defaults follow from its observations
+        settings, source = prepare(type(parsed.settings), parsed.env, settings_in(values), None)
+        parsed = Config(parsed.env, parsed.steps, settings)
+        if source:
+            source.close()
+    print(parsed.to_yaml(), end="")

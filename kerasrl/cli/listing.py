@@ -10,7 +10,7 @@ def list_shipped() -> None:
     print("Configs, for `kerasrl train NAME`:")
     for name, path in shipped.configs().items():
         values = yaml.safe_load(path.read_bytes())
-        print(f"  {name:<20}{values['env']:<18}{values['steps']:>8,} steps")
+        print(f"  {name:<20}{values['env']:<18}{values['steps']:>10,} steps")
     print("\nDemonstrations, played by scripts, for `--set demos=NAME`:")
     for name in shipped.demonstrations():
         print(f"  {name}")

@@ -11,7 +11,7 @@ ConfigName = Annotated[
     typer.Argument(metavar="[CONFIG]", help="A YAML file or a shipped name.", show_default=False),
 ]
 Saved = Annotated[str, typer.Argument(metavar="RUN|FILE", help="A run folder or a checkpoint.")]
-AgentName = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="dqn or dqfd.")]
+AgentName = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="dqn, dqfd or iqn.")]
 EnvId = Annotated[
     str | None, typer.Option("--env", metavar="ID", help="A Gymnasium id, or module:Id.")
 ]

@@ -30,6 +30,8 @@ def resume(
     # A checkpoint imports nothing. The run's config may, as it did for `train`.
     config = read_config(config_path) if config_path.exists() else {}
     code = {"wrappers": config["wrappers"]} if config.get("wrappers") else {}
+    if ":" in str(config.get("network")):
+        code["network"] = config["network"]
     agent = open_agent(path, env or config.get("env"), assignments, **code)
 
     if more is None:

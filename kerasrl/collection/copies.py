@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from kerasrl.collection.spaces import MASK, Frames, select, stack_masks
+from kerasrl.collection.spaces import MASK, Frames, select
 from kerasrl.collection.stepper import Step, Stepper, checked_rewards
 from kerasrl.collection.tracked import TrackedEnv, as_env_actions
 
@@ -43,10 +43,9 @@ class CopiesStepper(Stepper):
 
     def _look(self, copies: Sequence[TrackedEnv]) -> Frames:
         frames = self.layout.stack([copy.observation for copy in copies], self.name)
-        space = self.action_space
-        if isinstance(space, gym.spaces.Discrete) and any(c.mask is not None for c in copies):
-            masks = [np.ones(space.n) if c.mask is None else c.mask for c in copies]
-            frames[MASK] = stack_masks(masks, (len(copies), int(space.n)), self.name)
+        if self._maskable and any(copy.mask is not None for copy in copies):
+            masks = [copy.mask for copy in copies]
+            frames[MASK] = self._maskable.stack_masks(masks, len(copies), self.name)
         return frames
 
     def _restart(self, streams: Sequence[int], seed: int) -> None:

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kerasrl.collection.history import Window
 from kerasrl.collection.spaces import Frames
 from kerasrl.collection.stepper import Step, Stepper
+from kerasrl.settings.config import count
 
 _RECENT_EPISODES = 20
 
@@ -98,24 +100,29 @@ def play(
     episodes: int,
     seed: int | None,
     max_steps: int,
+    history: int = 1,
 ) -> Iterator[Played]:
     """Plays exactly `episodes` episodes, cutting any that reaches `max_steps`.
 
     Each stream has its share fixed beforehand; taking the first to finish would favour short ones.
     """
-    generator = np.random.default_rng(seed)
+    episodes = count("episodes", episodes, minimum=1)
+    generator = np.random.default_rng(None if seed is None else count("seed", seed))
     owed = np.bincount(np.arange(episodes) % stepper.n, minlength=stepper.n)
     n_cut = 0
     while owed.any():
         # A stream whose episode is cut sits out until all can be reset together.
         stepper.reset(int(generator.integers(2**62)))
         tally, playing = EpisodeTally(stepper.n), owed > 0
+        window = Window(history)
+        began: Sequence[int] = ()
         for idle in np.flatnonzero(~playing):
             stepper.retire(int(idle))
         while playing.any():
             frames = stepper.frames
-            actions = policy(frames)
+            actions = policy(window.push(frames, began))
             step = stepper.step(actions)
+            began = step.began
             streams = np.arange(stepper.n) if step.stepped is None else step.stepped
             streams = streams[playing[streams]]
             ended = zip(step.ended, tally.add(step), strict=True)

@@ -9,6 +9,7 @@ import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import VectorEnv
 
+from kerasrl.collection.atari import AtariScreens, atari_spec
 from kerasrl.collection.copies import CopiesStepper
 from kerasrl.collection.stepper import OLD_GYM, Stepper
 from kerasrl.collection.tracked import has_own_state
@@ -45,6 +46,10 @@ class EnvSource:
             raise SettingsError(
                 "env_kwargs can't be used with an environment that is already made."
             )
+        game = atari_spec(env) if isinstance(env, str) else None
+        self.is_atari = game is not None and not wrappers  # with wrappers, the user preprocesses
+        # ale-py's vector environment can't show RAM, so that comes from ordinary copies.
+        self._screens = game if self.is_atari and self._kwargs.get("obs_type") != "ram" else None
         self._first = self._make()
         self._spare = [self._first]
         self._made = [] if self.exists_once else [self._first]
@@ -53,7 +58,7 @@ class EnvSource:
         self.spec = first.unwrapped.spec
         self.name: str = self.spec.id if self.spec else type(first.unwrapped).__name__
         self.time_limit: int | None = getattr(first.spec, "max_episode_steps", None)
-        self.streams: int | None = first.num_envs if is_vector else 1 if self.exists_once else None
+        self.streams: int | None = getattr(first, "num_envs", 1) if self.exists_once else None
         prefix = "single_" if is_vector else ""
         try:
             self.observation_space = getattr(first, f"{prefix}observation_space")
@@ -63,6 +68,9 @@ class EnvSource:
 
     def stepper(self, n: int) -> Stepper:
         """`n` streams, unless the environment exists once and so decides the number itself."""
+        if self._screens and not self.exists_once:
+            self._made.append(AtariScreens(self._screens, n, self._kwargs))
+            return VectorStepper(self._made[-1], self.name)
         if isinstance(self._first, VectorEnv):
             return VectorStepper(self._first, self.name)
         if self.exists_once:
@@ -99,6 +107,8 @@ class EnvSource:
         return env
 
     def _make(self) -> Any:
+        if self._screens:
+            return AtariScreens(self._screens, 1, self._kwargs)
         if self.id is not None:
             env = _make_by_id(self.id, self._kwargs)
         elif is_object(self.recipe):

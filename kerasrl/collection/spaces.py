@@ -19,11 +19,17 @@ class Leaf(NamedTuple):
     name: str
     path: tuple[Any, ...]
     space: Any
+    step_shape: tuple[int, ...]  # without any axis of history
 
     def of(self, value: Any) -> Any:
         for key in self.path:
             value = value[key]
         return value
+
+    def input_name(self, index: int) -> str:
+        """Keras wants the inputs in a dictionary to be named after their keys."""
+        key = self.path[0] if len(self.path) == 1 else None
+        return key if isinstance(key, str) and key.isidentifier() else f"observation.{index}"
 
 
 def categories(space: spaces.Space[Any]) -> tuple[np.ndarray, np.ndarray] | None:
@@ -43,7 +49,8 @@ def _leaves(space: spaces.Space[Any], path: tuple[Any, ...]) -> Iterator[Leaf]:
         for index, inner in enumerate(space.spaces):
             yield from _leaves(inner, (*path, index))
     elif isinstance(space, ARRAY_SPACES):
-        yield Leaf("observation" + "".join(f"[{key!r}]" for key in path), path, space)
+        name = "observation" + "".join(f"[{key!r}]" for key in path)
+        yield Leaf(name, path, space, space.shape or ())
     else:
         raise EnvError(
             f"A {type(space).__name__} observation space isn't supported. Use Gymnasium's Box, "
@@ -125,20 +132,11 @@ def conform(values: np.ndarray, space: Any, name: str, origin: str) -> np.ndarra
         wrong = stored != values
         if counted := categories(space):
             wrong |= (stored < counted[0]) | (stored >= counted[0] + counted[1])
+        elif isinstance(space, spaces.MultiBinary) and name == "action":
+            wrong |= (stored < 0) | (stored > 1)
         if wrong.any():
             raise EnvError(f"{origin} gave an {name} of {values[wrong][0]}, outside {space}.")
     return stored
-
-
-def stack_masks(masks: Any, shape: tuple[int, int], origin: str) -> np.ndarray:
-    """A copy of `masks` as booleans, [batch, actions]."""
-    stacked = np.array(masks, dtype=bool)
-    if stacked.shape != shape:
-        raise EnvError(
-            f"{origin} gave an action mask of shape {stacked.shape[1:]}, "
-            f"but there are {shape[1]} actions."
-        )
-    return stacked
 
 
 def select(frames: Frames, rows: Any) -> Frames:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from kerasrl.collection.actions import CHOICE_SPACES, Actions
 from kerasrl.collection.spaces import Frames, Layout
 from kerasrl.errors import EnvError, NonFiniteError
 
@@ -43,6 +44,7 @@ class Stepper(ABC):
     ) -> None:
         self.name, self.n = name, n
         self.layout, self.action_space = Layout(observation_space), action_space
+        self._maskable = Actions(action_space) if isinstance(action_space, CHOICE_SPACES) else None
 
     @abstractmethod
     def reset(self, seed: int) -> None:

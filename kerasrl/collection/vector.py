@@ -5,11 +5,10 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from kerasrl.checkpoint.tree import is_storable
-from kerasrl.collection.spaces import MASK, Frames, stack_masks
+from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.collection.stepper import Step, Stepper, checked_rewards
 from kerasrl.collection.tracked import has_own_state
 
@@ -70,11 +69,9 @@ class VectorStepper(Stepper):
     def _mask(self, info: dict[str, Any]) -> np.ndarray | None:
         masks = self._env.action_masks() if hasattr(self._env, "action_masks") else None
         masks = info.get("action_mask", masks)
-        if masks is None or not isinstance(self.action_space, spaces.Discrete):
+        if masks is None or self._maskable is None:
             return None
-        everything = np.ones(self.action_space.n)
-        masks = [everything if mask is None else mask for mask in masks]
-        return stack_masks(masks, (self.n, len(everything)), self.name)
+        return self._maskable.stack_masks(masks, self.n, self.name)
 
     def get_state(self) -> dict[str, Any]:
         if has_own_state(self._env):

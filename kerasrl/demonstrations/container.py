@@ -1,6 +1,7 @@
 """`Demonstrations`: recorded episodes, with their spaces and who or what played them."""
 
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from gymnasium import spaces
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import opened
 from kerasrl.collection.spaces import describe_space, outline, rebuild_space
-from kerasrl.demonstrations import recording
+from kerasrl.demonstrations import pong, recording
 from kerasrl.demonstrations.episodes import Episodes, concatenate, from_flat_arrays
 from kerasrl.errors import DemonstrationsError, FileError, did_you_mean
 from kerasrl.settings import shipped
@@ -42,6 +43,10 @@ class Demonstrations:
                 f"{source} isn't a file, a folder of .h5 files or the name of shipped "
                 f"demonstrations ({', '.join(names)}).{did_you_mean(str(source), names)}"
             )
+        if not paths and not names[str(source)].exists():
+            print(f"Recording {pong.GAMES} scripted games into {names['pong']}", file=sys.stderr)
+            options: dict[str, Any] = {"player": pong.PLAYER, "history": pong.HISTORY}
+            cls.record(pong.ENV, pong.PongPlayer(), pong.GAMES, 0, **options).save(names["pong"])
         parts = [
             cls.from_state(file.read(p, file.DEMONSTRATIONS)) for p in paths or [names[str(source)]]
         ]
@@ -57,20 +62,23 @@ class Demonstrations:
         *,
         player: str | None = None,
         max_steps: int = 30_000,
+        history: int = 1,
     ) -> "Demonstrations":
         """Plays `policy`, an agent or a function from an observation to an action.
 
         With an agent, `env` may be None for the agent's own. `max_steps` cuts an episode that has
-        no time limit.
+        no time limit. With `history`, a function is shown that many observations, oldest first.
         """
-        episodes = count("episodes", episodes, minimum=1)
-        seed = None if seed is None else count("seed", seed)
+        policy = getattr(policy, "agent", policy)  # its window must start anew with each episode
         is_agent = hasattr(policy, "choose_actions")
         if not (is_agent or callable(policy)):
             raise DemonstrationsError(f"policy must be an agent or a function, not {policy!r}.")
+        history = policy.settings.history if is_agent else count("history", history, minimum=1)
         with policy.playground(env) if is_agent else opened(env) as (stepper, time_limit):
             act = policy.choose_actions if is_agent else recording.batched(policy, stepper)
-            recorded = recording.record(stepper, act, episodes, seed, time_limit or max_steps)
+            recorded = recording.record(
+                stepper, act, episodes, seed, time_limit or max_steps, history
+            )
         name = getattr(policy, "__name__", type(policy).__name__)
         player = player or (f"a {name} agent" if is_agent else f"a script ({name})")
         return cls(recorded, stepper.layout.space, stepper.action_space, stepper.name, player)

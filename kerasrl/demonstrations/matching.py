@@ -1,11 +1,11 @@
 """Checks that demonstrations fit an environment, and puts them in its types."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from gymnasium import spaces
 
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.spaces import MASK, Layout, conform, outline
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.errors import DemonstrationsError, EnvError
@@ -14,11 +14,10 @@ if TYPE_CHECKING:
     from kerasrl.demonstrations.container import Demonstrations
 
 
-def matched(
-    demos: "Demonstrations", layout: Layout, action_space: spaces.Discrete[Any], env_name: str
-) -> Episodes:
+def matched(demos: "Demonstrations", layout: Layout, choices: Actions, env_name: str) -> Episodes:
     """The episodes in the environment's dtypes, with actions as indices from 0."""
     episodes, name = demos.episodes, demos.source or "The demonstrations' data"
+    action_space = choices.space
     question = "Were these demonstrations recorded on another environment?"
     if demos.env_id and demos.env_id != env_name:
         question = f"These demonstrations were recorded on {demos.env_id}."
@@ -39,16 +38,15 @@ def matched(
     actions = episodes.actions
     try:
         frames = layout.split(layout.nest(episodes.frames), name)
-        is_column = actions.shape[1:] == (1,)
+        is_column = actions.shape[1:] == (1,) and not action_space.shape
         actions = conform(actions[:, 0] if is_column else actions, action_space, "action", name)
     except EnvError as error:
         raise mismatch(str(error)) from None
-    indices = actions - action_space.start
 
     if (mask := episodes.frames.get(MASK)) is not None:
-        if mask.shape[1:] != (action_space.n,):
+        if mask.shape[1:] != (choices.mask_width,):
             raise mismatch(f"{name} holds masks of shape {mask.shape[1:]}, for {action_space}.")
-        if not (allowed := mask[episodes.step_rows, indices]).all():
+        if not (allowed := choices.permits(mask[episodes.step_rows], actions)).all():
             raise DemonstrationsError(f"{name}: step {np.argmin(allowed)} takes a masked action.")
         frames[MASK] = mask
 
@@ -59,4 +57,4 @@ def matched(
         if demos.env_id != env_name:
             raise mismatch(problem)
         warnings.warn(f"{problem} Were they recorded with the same wrappers?", stacklevel=2)
-    return episodes._replace(frames=frames, actions=indices)
+    return episodes._replace(frames=frames, actions=choices.to_indices(actions))

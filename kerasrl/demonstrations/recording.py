@@ -30,12 +30,13 @@ def record(
     episodes: int,
     seed: int | None,
     max_steps: int,
+    history: int,
 ) -> Episodes:
     if not isinstance(stepper.action_space, ARRAY_SPACES):
         raise EnvError(f"Actions of a {type(stepper.action_space).__name__} can't be recorded.")
     open_steps = defaultdict(list)
     finished = []
-    for played in play(stepper, policy, episodes, seed, max_steps):
+    for played in play(stepper, policy, episodes, seed, max_steps, history):
         step = played.step
         for stream in played.streams.tolist():
             open_steps[stream].append(

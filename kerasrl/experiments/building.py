@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import SettingsError
 from kerasrl.quiet import without_start_up_logs
-from kerasrl.settings.config import Config, read_config
+from kerasrl.settings.config import Config, read_config, settings_in
 from kerasrl.settings.registry import settings_class
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def agent_class(name: str) -> type["Agent"]:
     """This is where TensorFlow is first imported, so call it after every cheaper check."""
     with without_start_up_logs():
-        import kerasrl.agents.dqn  # noqa: F401
+        import kerasrl.agents.iqn  # noqa: F401
         from kerasrl.agents.agent import Agent
 
     if name.lower() not in Agent.by_name:
@@ -37,7 +37,6 @@ def from_values(values: dict[str, Any]) -> "Agent":
     config = Config.parse({k: v for k, v in values.items() if not isinstance(v, Demonstrations)})
     if config.env is None:
         raise SettingsError("No environment is named. Add `env: ID` to the config, or --env ID.")
-    settings = {k: v for k, v in values.items() if k not in ("agent", "env", "steps")}
-    agent = agent_class(config.settings.agent_name)(config.env, **settings)
+    agent = agent_class(config.settings.agent_name)(config.env, **settings_in(values))
     agent.planned_steps = config.steps
     return agent

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,18 +11,22 @@ import gymnasium as gym
 
 from kerasrl.callbacks.run_folder import RunFolder
 from kerasrl.checkpoint import file
+from kerasrl.collection.preparation import object_settings
 from kerasrl.collection.source import is_object, named_wrappers
 from kerasrl.collection.spaces import rebuild_space
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import EnvError, FileError, SettingsError
 from kerasrl.experiments.building import agent_class
-from kerasrl.settings.agent import AgentSettings
+from kerasrl.experiments.migration import migrate
+from kerasrl.settings.agent import NETWORKS, AgentSettings
+from kerasrl.settings.keras_objects import plain
 
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
 
 # These stock wrappers write files or open windows, which opening a file must never lead to.
 _OUTWARD_WRAPPERS = ("RecordVideo", "HumanRendering")
+_REPLAY = ("state", "replay", "own", "store", "columns")
 
 
 class MissingEnvironmentWarning(UserWarning):
@@ -42,49 +47,78 @@ def checkpoint_path(source: str | os.PathLike[str], prefer_best: bool = False) -
     return folder.checkpoint
 
 
-def load(source: str | os.PathLike[str], *, env: Any = None, **overrides: Any) -> "Agent":
+def load(
+    source: str | os.PathLike[str],
+    *,
+    env: Any = None,
+    custom_objects: Mapping[str, Any] | None = None,
+    **overrides: Any,
+) -> "Agent":
     """The agent in a checkpoint or a run folder, ready to act or to go on training.
 
     An environment that isn't a registered id must be passed again as `env`. Without it the agent
-    only acts. Each override takes effect, or is refused.
+    only acts. Layers and optimisers of your own go in `custom_objects`, by name. Each override
+    takes effect, or is refused.
     """
     path = checkpoint_path(source)
-    parts = file.read(path, file.CHECKPOINT)
-    header, cls = parts["header"], agent_class(parts["header"]["agent"])
-    settings = _overridden(cls.settings_class, header["settings"], overrides, env)
-    if parts["demonstrations"]:
-        demos = Demonstrations.from_state(parts["demonstrations"])
-        # They were checked against the environment when the agent was first made.
-        settings["demos"] = replace(demos, source=settings["demos"], env_id=None)
-    missing = _missing(header, {*overrides, *(() if env is None else ("env",))}, is_object(env))
+    with file.opened(path, file.CHECKPOINT, left_on_disk=_REPLAY) as parts:
+        migrate(parts)
+        header, cls = parts["header"], agent_class(parts["header"]["agent"])
+        from keras.saving import custom_object_scope
+
+        from kerasrl.networks.description import rebuild
+
+        settings = _overridden(cls.settings_class, header, overrides, env)
+        if header["network"] and "network" not in overrides:
+            settings["network"] = rebuild(header["network"], custom_objects or {}, path)
+        demos = parts["demonstrations"] and Demonstrations.from_state(parts["demonstrations"])
+        if demos:
+            # They were checked against the environment when the agent was first made.
+            settings["demos"] = replace(demos, source=settings["demos"], env_id=None)
+        with custom_object_scope(dict(custom_objects or {})):
+            agent = _made(cls, header, settings, env, set(overrides), path)
+        agent.set_state(parts["state"])
+    if demos:
+        agent.demos = replace(demos, source=header["settings"]["demos"])
+    return agent
+
+
+def _made(
+    cls: type["Agent"],
+    header: dict[str, Any],
+    settings: dict[str, Any],
+    env: Any,
+    overridden: set[str],
+    path: Path,
+) -> "Agent":
+    """With its environment, or else with a warning that says what is missing."""
+    missing = _missing(header, overridden | (set() if env is None else {"env"}), is_object(env))
     if missing and env is not None:
         raise EnvError(f"{path} needs {missing}.")
     env_id = None if missing else header["recipe"]["env_id"]
     spaces = {name: rebuild_space(header[name]) for name in ("observation_space", "action_space")}
-
     try:
         agent = cls(env_id if env is None else env, **spaces, **settings)
     except EnvError as error:
-        if env is not None or env_id is None or overrides:
+        if env is not None or env_id is None or overridden:
             raise
         missing = f"its environment, passed as env=. {str(error).rstrip('.')}"
         agent = cls(None, **spaces, **settings)
-    agent.set_state(parts["state"])
-    if parts["demonstrations"]:
-        agent.demos = replace(demos, source=agent.settings.model_dump().get("demos"))
     if missing:
-        agent.env_name, agent.recipe = header["env_name"], type(agent.recipe)(**header["recipe"])
+        unstored = list(dict.fromkeys(header["recipe"]["unstored"] + agent.recipe.unstored))
+        agent.recipe = type(agent.recipe)(header["recipe"]["env_id"], unstored)
+        agent.env_name = header["env_name"]
         agent.collector.missing = f"To train or be evaluated, {path} needs {missing}."
-        warnings.warn(agent.collector.missing, MissingEnvironmentWarning, stacklevel=2)
+        warnings.warn(agent.collector.missing, MissingEnvironmentWarning, stacklevel=3)
     return agent
 
 
 def _overridden(
-    settings_class: type[AgentSettings], stored: dict[str, Any], overrides: dict[str, Any], env: Any
+    settings_class: type[AgentSettings], header: dict[str, Any], overrides: dict[str, Any], env: Any
 ) -> dict[str, Any]:
-    implied: dict[str, Any] = {}
+    stored, implied = header["settings"], {}
     if is_object(env):
-        implied = {"n_envs": getattr(env, "num_envs", 1), "env_kwargs": {}}
+        implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}}
     elif overrides.get("single_env"):
         implied = {"n_envs": 1}
     elif "n_envs" in overrides:
@@ -93,11 +127,12 @@ def _overridden(
     if isinstance(overrides.get("demos"), Demonstrations):
         raise SettingsError("demos can't be changed when loading: the checkpoint holds its own.")
     before, after = settings_class.parse(stored), settings_class.parse(values)
-    for name in overrides:
-        if settings_class.is_fixed(name) and getattr(before, name) != getattr(after, name):
+    is_own_again = header["network"] and after.network not in ("auto", *NETWORKS)
+    for name in overrides.keys() - ({"network"} if is_own_again else set()):
+        was = "your own" if name == "network" and header["network"] else getattr(before, name)
+        if settings_class.is_fixed(name) and was != plain(getattr(after, name)):
             raise SettingsError(
-                f"{name} can't be changed when loading: the agent was built with "
-                f"{name}={getattr(before, name)!r}."
+                f"{name} can't be changed when loading: the agent was built with {name}={was!r}."
             )
     return values
 
@@ -112,6 +147,7 @@ def _missing(header: dict[str, Any], given: set[str], has_object: bool) -> str:
     wrappers = [name for name, _ in named_wrappers(header["settings"].get("wrappers", []))]
     if own := [w for w in wrappers if w not in gym.wrappers.__all__ or w in _OUTWARD_WRAPPERS]:
         needs["wrappers"] = f"wrappers= again, for {', '.join(own)}"
+    needs.pop("network", None)  # the file describes it
     if has_object:
         needs.pop("env_kwargs", None)
     return " and ".join(words for name, words in needs.items() if name not in given)

@@ -19,8 +19,8 @@ def epsilon_at(settings: DQNSettings, steps: int) -> float:
 def epsilon_greedy(
     scores: np.ndarray, mask: np.ndarray | None, epsilon: float, generator: np.random.Generator
 ) -> np.ndarray:
-    """scores, mask: [batch, actions]. Returns [batch]."""
-    draws = generator.random(len(scores))
-    if min(draws.tolist()) < epsilon:
-        scores = np.where(draws[:, None] < epsilon, generator.random(scores.shape), scores)
+    """scores, mask: [batch, actions]. Returns [batch]. Parts of an action explore one by one."""
+    draws = generator.random(scores.shape[:-1])
+    if min(draws.ravel().tolist()) < epsilon:
+        scores = np.where(draws[..., None] < epsilon, generator.random(scores.shape), scores)
     return best_action(scores, mask)

@@ -6,8 +6,13 @@ from kerasrl.maths.actions import best_action
 
 
 def action_value(q: tf.Tensor, action: tf.Tensor) -> tf.Tensor:
-    """q: [batch, actions]. action: [batch]. Returns [batch]."""
-    return tf.reduce_sum(q * tf.one_hot(action, q.shape[-1]), axis=-1)
+    """q: [..., batch, actions]. action: [batch]. Returns [..., batch].
+
+    An action in parts, [batch, parts], is worth the mean of its parts (Tavakoli et al., 2018).
+    """
+    chosen = tf.one_hot(action, q.shape[-1])
+    value = tf.reduce_sum(q * chosen, axis=-1)
+    return tf.reduce_mean(value, axis=-1) if len(chosen.shape) > 2 else value
 
 
 def q_learning_target(
@@ -21,6 +26,7 @@ def q_learning_target(
 
     With two different networks to pick and to value, this is double Q (van Hasselt et al., 2016).
     returns, discount: [batch]. picking_q, valuing_q, mask: [batch, actions]. Returns [batch].
+    A leading axis of quantiles on valuing_q is kept.
     """
     next_value = action_value(valuing_q, best_action(picking_q, mask, tf))
     return tf.stop_gradient(returns + discount * next_value)
@@ -35,6 +41,19 @@ def td_loss(error: tf.Tensor, huber_delta: float | None = None) -> tf.Tensor:
         return 0.5 * tf.square(error)
     clipped = tf.clip_by_value(error, -huber_delta, huber_delta)
     return clipped * (error - 0.5 * clipped)
+
+
+def quantile_loss(
+    target: tf.Tensor, quantiles: tf.Tensor, taus: tf.Tensor, huber_delta: float
+) -> tf.Tensor:
+    """Is least when `quantiles` are the target's, at the fractions `taus` (Dabney et al., 2018).
+
+    target: [samples, batch]. quantiles: [taus, batch]. taus: [taus]. Returns [batch].
+    """
+    error = target[:, None] - quantiles
+    weight = tf.where(error < 0, 1.0 - taus[:, None], taus[:, None])
+    losses = weight * td_loss(error, huber_delta) / huber_delta
+    return tf.reduce_sum(tf.reduce_mean(losses, axis=0), axis=0)
 
 
 def noise_loss(log_noise: tf.Tensor, error: tf.Tensor) -> tf.Tensor:

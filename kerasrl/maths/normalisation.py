@@ -13,9 +13,11 @@ _OUTGROWN = 2.0
 _PEAK_FEATURE, _PEAK_REWARD = 10.0, 100.0
 
 
-def _widened(unit: np.ndarray, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+def _widened(
+    unit: np.ndarray, needed: np.ndarray, slack: float = _OUTGROWN
+) -> tuple[np.ndarray, np.ndarray | None]:
     """The new unit, and its ratio to the old (1 where there was none), or None if it stands."""
-    outgrown = needed > _OUTGROWN * unit
+    outgrown = needed > slack * unit
     if not outgrown.any():
         return unit, None
     new = np.where(outgrown, needed, unit)
@@ -25,7 +27,9 @@ def _widened(unit: np.ndarray, needed: np.ndarray) -> tuple[np.ndarray, np.ndarr
 class FeatureScale:
     """Each feature's centre and spread. A feature that has never moved normalises to 0."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, slack: float = _OUTGROWN) -> None:
+        """A unit stands until the data need `slack` times as much."""
+        self._slack = slack
         self.centre: np.ndarray | None = None
         self.unit = np.zeros(size)
 
@@ -48,7 +52,8 @@ class FeatureScale:
         # Dividing by the peak keeps the squares within float32.
         deviation /= np.where(peak > 0, peak, 1)[:, None]
         spread = np.sqrt(np.einsum("ij,ij->i", deviation, deviation) / len(samples))
-        self.unit, growth = _widened(self.unit, peak * np.maximum(spread, 1 / _PEAK_FEATURE))
+        needed = peak * np.maximum(spread, 1 / _PEAK_FEATURE)
+        self.unit, growth = _widened(self.unit, needed, self._slack)
         return np.ones_like(self.unit) if growth is None and is_first else growth
 
     def get_state(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Values that move from `start` to `end` over `length` steps, and stay there."""
 
+import math
+
 _SMALLEST = 1e-3
 
 
@@ -15,4 +17,10 @@ def exponential(start: float, end: float, length: int, step: int) -> float:
     return start * ((end or min(start, _SMALLEST)) / start) ** (step / length)
 
 
-SCHEDULES = {"linear": linear, "exponential": exponential}
+def cosine(start: float, end: float, length: int, step: int) -> float:
+    if step >= length:
+        return end
+    return end + (start - end) * (1 + math.cos(math.pi * step / length)) / 2
+
+
+SCHEDULES = {"linear": linear, "exponential": exponential, "cosine": cosine}

@@ -1,5 +1,6 @@
 """Runs a small Keras model in NumPy, where one call costs microseconds and not hundreds."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,91 +8,158 @@ import keras
 import numpy as np
 from keras import layers
 
-from kerasrl.collection.spaces import Frames, Layout
+from kerasrl.collection.spaces import Frames
 
 Operation = Callable[..., np.ndarray]
+Read = Callable[[Any], np.ndarray]
 
 
 class NumpyModel:
-    """The model's layers as a list of NumPy operations.
+    """The layers from `inputs` to `output` as a list of NumPy operations.
 
-    `weights` has the trainable arrays by their variable's id; changing them in place takes effect
-    at once. Other variables are read now, so a change in those needs a new `NumpyModel`.
+    `weights` has arrays by their variable's id; changing them in place takes effect at once.
+    Other variables are read now, so a change in those needs a new `NumpyModel`.
+    Raises NotImplementedError if a layer has no NumPy form.
     """
 
     def __init__(
-        self, model: keras.Model, layout: Layout, weights: Mapping[int, np.ndarray]
+        self, inputs: Mapping[str, Any], output: Any, weights: Mapping[int, np.ndarray]
     ) -> None:
-        self._names = [leaf.name for leaf in layout.leaves]
-        slots = {id(leaf.of(model.input)): slot for slot, leaf in enumerate(layout.leaves)}
+        self._weights, self._names = weights, list(inputs)
         self._program: list[tuple[Operation, list[int]]] = []
-        for layer in model.layers:
-            if not isinstance(layer, layers.InputLayer):
-                sources = [slots[id(tensor)] for tensor in keras.tree.flatten(layer.input)]
-                self._program.append((_operation(layer, weights), sources))
-                slots[id(layer.output)] = len(slots)
+        self._result = self._add(output, {id(x): i for i, x in enumerate(inputs.values())})
+        used = {self._result, *(source for _, sources in self._program for source in sources)}
+        self._names = [name if i in used else "" for i, name in enumerate(self._names)]
+
+    def _add(self, tensor: Any, slots: dict[int, int]) -> int:
+        """Appends what computes `tensor`. Returns its slot among the values."""
+        if id(tensor) not in slots:
+            layer, index, _ = tensor._keras_history
+            node = layer._inbound_nodes[index]
+            options = keras.tree.flatten(node.arguments.kwargs)
+            is_plain = all(option is None or option is False for option in options)
+            if not (is_plain and len(node.outputs) == len(node.arguments.args) == 1):
+                raise NotImplementedError(f"{layer.name} is called with options")
+            sources = [self._add(x, slots) for x in node.input_tensors]
+            if type(layer).__name__ in ("Functional", "Sequential"):
+                inner = dict(zip(map(id, layer.inputs), sources, strict=True))
+                slots[id(tensor)] = self._add(layer.outputs[0], inner)
+            else:
+                shape = node.input_tensors[0].shape[1:]
+                self._program.append((_operation(layer, shape, self._weights), sources))
+                slots[id(tensor)] = len(self._names) + len(self._program) - 1
+        return slots[id(tensor)]
 
     def __call__(self, frames: Frames) -> np.ndarray:
-        values = [frames[name].astype(np.float32, copy=False) for name in self._names]
+        values: list[Any] = [x and frames[x].astype(np.float32, copy=False) for x in self._names]
         for operation, sources in self._program:
             if len(sources) == 1:
                 values.append(operation(values[sources[0]]))
             else:
                 values.append(operation(*[values[source] for source in sources]))
-        return values[-1]
+        return values[self._result]
 
 
-def _operation(layer: Any, weights: Mapping[int, np.ndarray]) -> Operation:
-    match layer:
-        case layers.Dense():
-            return _dense(weights[id(layer.kernel)], weights[id(layer.bias)])
-        case layers.ReLU():
-            zero = np.zeros((1, layer.input.shape[-1]), np.float32)
+def _operation(layer: Any, shape: tuple[int, ...], weights: Mapping[int, np.ndarray]) -> Operation:
+    """`shape` is that of one row of the layer's input."""
+
+    def read(variable: Any) -> np.ndarray:
+        return weights[id(variable)] if id(variable) in weights else variable.numpy()
+
+    is_stock = getattr(layers, type(layer).__name__, None) is type(layer)
+    on_last_axis = np.ravel(getattr(layer, "axis", -1)).tolist() in ([-1], [len(shape)])
+    match layer if is_stock and layer.compute_dtype == "float32" else None:
+        case layers.Dense(lora_enabled=False):
+            return _dense(layer, read, len(shape))
+        case layers.Activation():
+            return _activation(layer.activation)
+        case layers.ReLU(max_value=None, negative_slope=0, threshold=0):
+            zero = np.zeros((1, *shape), np.float32)
             return lambda x: np.maximum(x, zero)
-        case layers.LayerNormalization():
-            return _layer_norm(layer.input.shape[-1], layer.epsilon)
-        case layers.BatchNormalization():
-            centre = layer.moving_mean.numpy()
-            gain = layer.gamma.numpy() / np.sqrt(layer.moving_variance.numpy() + layer.epsilon)
+        case layers.Dropout():
+            return lambda x: x
+        case layers.LayerNormalization(rms_scaling=False) if on_last_axis:
+            return _layer_norm(layer, read, shape[-1])
+        case layers.BatchNormalization(trainable=False, center=False, scale=True) if on_last_axis:
+            centre = read(layer.moving_mean)
+            gain = read(layer.gamma) / np.sqrt(read(layer.moving_variance) + layer.epsilon)
             return (lambda x: (x - centre) * gain) if centre.any() else (lambda x: x * gain)
-        case layers.Reshape():
-            shape = tuple(layer.target_shape)
-            return lambda x: x.reshape(len(x), *shape)
-        case layers.GlobalAveragePooling1D():
-            share = np.full(layer.input.shape[1], 1 / layer.input.shape[1], np.float32)
+        case layers.UnitNormalization(axis=int(axis)):
+            return lambda x: x / np.maximum(np.linalg.norm(x, axis=axis, keepdims=True), 1e-12)
+        case layers.LSTM(return_sequences=False, go_backwards=False, stateful=False, use_bias=True):
+            return _lstm(layer, read)
+        case layers.Reshape() | layers.Flatten(data_format="channels_last"):
+            target = layer.compute_output_shape((None, *shape))[1:]
+            return lambda x: x.reshape(len(x), *target)
+        case layers.GlobalAveragePooling1D(data_format="channels_last", keepdims=False):
+            share = np.full(shape[0], 1 / shape[0], np.float32)
             return lambda x: share @ x
         case layers.Rescaling():
-            scale, offset = np.float32(layer.scale), np.array(layer.offset, np.float32)
+            scale, offset = np.array(layer.scale, np.float32), np.array(layer.offset, np.float32)
             return lambda x: x * scale + offset
-        case layers.CategoryEncoding():
+        case layers.CategoryEncoding(output_mode="one_hot") if layer.name.startswith("net."):
             tokens = np.arange(layer.num_tokens, dtype=np.float32)
-            return lambda x: (x[..., None] == tokens).astype(np.float32)
+            hot = layer.compute_output_shape((None, *shape))[1:]
+            return lambda x: (x[..., None] == tokens).astype(np.float32).reshape(len(x), *hot)
         case layers.Concatenate():
-            return lambda *parts: np.concatenate(parts, axis=-1)
-        case layers.Add():
-            return np.add
-        case layers.Subtract():
-            return np.subtract
+            return lambda *parts: np.concatenate(parts, axis=layer.axis)
+        case layers.Add() | layers.Multiply() | layers.Subtract() if not layer._reshape_required:
+            pair = getattr(np, type(layer).__name__.lower())
+            return lambda *parts: functools.reduce(pair, parts)
     raise NotImplementedError(f"{type(layer).__name__} has no NumPy form")
 
 
-def _dense(kernel: np.ndarray, bias: np.ndarray) -> Operation:
-    bias = bias[None]
+def _activation(function: Any) -> Operation:
+    forms: dict[Any, Operation] = {
+        keras.activations.linear: lambda x: x,
+        keras.activations.relu: lambda x: np.maximum(x, 0),
+        keras.activations.tanh: np.tanh,
+        keras.activations.sigmoid: lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
+    }
+    if function not in forms:
+        raise NotImplementedError(f"{function} has no NumPy form")
+    return forms[function]
+
+
+def _dense(layer: layers.Dense, read: Read, rank: int) -> Operation:
+    kernel, activate = read(layer.kernel), _activation(layer.activation)
+    bias = read(layer.bias)[None] if layer.use_bias else np.float32(0)
+    product = np.ndarray.dot if rank == 1 else np.matmul
 
     def dense(x: np.ndarray) -> np.ndarray:
-        y = x.dot(kernel)
+        y = product(x, kernel)
         y += bias
         return y
 
-    return dense
+    return dense if layer.activation is keras.activations.linear else lambda x: activate(dense(x))
 
 
-def _layer_norm(width: int, epsilon: float) -> Operation:
+def _layer_norm(layer: layers.LayerNormalization, read: Read, width: int) -> Operation:
     share = np.full((width, 1), 1 / width, np.float32)  # a product is quicker than `mean`
+    epsilon = layer.epsilon
+    gamma, beta = (None if v is None else read(v) for v in (layer.gamma, layer.beta))
 
     def layer_norm(x: np.ndarray) -> np.ndarray:
         y = x - x.dot(share)
         y /= np.sqrt(np.square(y).dot(share) + epsilon)
-        return y
+        y = y if gamma is None else y * gamma
+        return y if beta is None else y + beta
 
     return layer_norm
+
+
+def _lstm(layer: layers.LSTM, read: Read) -> Operation:
+    kernel, recurrent, bias = map(read, layer.cell.weights)
+    squash, gate = _activation(layer.activation), _activation(layer.recurrent_activation)
+    n = layer.units
+
+    def lstm(x: np.ndarray) -> np.ndarray:
+        output = cell = np.zeros((len(x), n), np.float32)
+        for z in x.swapaxes(0, 1) @ kernel + bias:
+            z += output.dot(recurrent)
+            gates = gate(z)  # input, forget, (candidate), output
+            cell = gates[:, n : 2 * n] * cell + gates[:, :n] * squash(z[:, 2 * n : 3 * n])
+            output = gates[:, 3 * n :] * squash(cell)
+        return output
+
+    return lstm

@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     weight: Any  # for importance sampling
     imitation: Any  # 0 on the agent's own steps; on demonstrations, falling from 1
     has_target: Any
+    draws: dict[str, Any]  # random numbers for each update, which the algorithm adds
 
 
 def side_by_side(parts: Sequence[Any]) -> Any:
@@ -32,7 +33,7 @@ def side_by_side(parts: Sequence[Any]) -> Any:
     if len(parts) == 1:
         return first
     if isinstance(first, dict):
-        return concatenate_frames(parts, axis=1)
+        return first and concatenate_frames(parts, axis=1)
     if isinstance(first, np.ndarray):
         return np.concatenate(parts, axis=1)
     fields = [side_by_side(field) for field in zip(*parts, strict=True)]

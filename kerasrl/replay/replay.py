@@ -11,7 +11,7 @@ from kerasrl.maths.schedules import linear
 from kerasrl.replay.batch import Batch, Horizon, side_by_side
 from kerasrl.replay.priorities import SumTree
 from kerasrl.replay.store import NO_STEP, STEP, Store
-from kerasrl.settings.agent import OffPolicySettings
+from kerasrl.settings.off_policy import OffPolicySettings
 
 
 class Pool:
@@ -36,12 +36,13 @@ class Pool:
         priority = self.tree.priorities.take(rows)
         return rows, Batch(
             frames=store.observations(rows),
-            action=store.action.take(rows),
+            action=store.action.take(rows, axis=0),
             reward=store.reward.take(rows),
             horizons=tuple(self._horizon(rows, n, gamma) for n in horizons),
             weight=(priority.min(axis=1, keepdims=True) / priority) ** np.float32(beta),
             imitation=np.full(rows.shape, imitation, np.float32),
             has_target=store.kind.take(rows) >= STEP,
+            draws={},
         )
 
     def _horizon(self, rows: np.ndarray, n: int, gamma: float) -> Horizon:
@@ -118,6 +119,13 @@ class Replay:
             errors, td_errors = np.hsplit(td_errors, [rows.shape[1]])
             priorities = (np.abs(errors) + pool.priority_eps) ** self._settings.priority_alpha
             pool.prioritise(rows[: len(errors)], priorities)
+
+    def get_sampled(self) -> list[tuple[bool, np.ndarray]]:
+        """The rows that await their priorities, and whether they are demonstrations."""
+        return [(pool is self.demos, rows) for pool, rows in self._sampled]
+
+    def set_sampled(self, sampled: list[tuple[bool, np.ndarray]]) -> None:
+        self._sampled = [((is_demo and self.demos) or self.own, rows) for is_demo, rows in sampled]
 
     def get_state(self, with_own_steps: bool) -> dict[str, Any]:
         own = with_own_steps and {

@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 import psutil
 
+from kerasrl.checkpoint.blocks import blocks
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.spaces import MASK, Frames, Layout
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.errors import SettingsError
@@ -21,20 +23,22 @@ _BYTES_BESIDE_FRAME = 4 + 4 + 1 + 12  # action, reward, kind, and priority with 
 
 
 class Store:
-    def __init__(self, layout: Layout, n_actions: int, capacity: int, n_streams: int = 1) -> None:
+    def __init__(
+        self, layout: Layout, actions: Actions, capacity: int, n_streams: int = 1, history: int = 1
+    ) -> None:
         needed = capacity * (layout.frame_bytes + _BYTES_BESIDE_FRAME)
         if needed > (memory := psutil.virtual_memory().total):
             raise SettingsError(
                 f"buffer_size={capacity:,} needs {needed / 1e9:,.1f} GB of replay, but this "
                 f"machine has {memory / 1e9:,.1f} GB of memory. Set a smaller buffer_size."
             )
-        self.n_streams, self._n_actions = n_streams, n_actions
+        self.n_streams, self._history, self._mask_width = n_streams, history, actions.mask_width
         self.capacity = capacity - capacity % n_streams
         self.frames: Frames = {
             leaf.name: np.zeros((self.capacity, *leaf.space.shape), leaf.space.dtype)
             for leaf in layout.leaves
         }
-        self.action = np.zeros(self.capacity, np.int32)
+        self.action = np.zeros((self.capacity, *actions.shape[:-1]), np.int32)
         self.reward = np.zeros(self.capacity, np.float32)
         self.kind = np.zeros(self.capacity, np.int8)
         # Each stream's newest row, counted without wrapping.
@@ -42,9 +46,11 @@ class Store:
         self.steps_added = 0
 
     @classmethod
-    def of_episodes(cls, episodes: Episodes, layout: Layout, n_actions: int) -> Self:
+    def of_episodes(
+        cls, episodes: Episodes, layout: Layout, actions: Actions, history: int = 1
+    ) -> Self:
         rows = episodes.step_rows
-        store = cls(layout, n_actions, len(rows) + len(episodes.lengths))
+        store = cls(layout, actions, len(rows) + len(episodes.lengths), history=history)
         kind = np.full(len(rows), STEP)
         last_kind = np.where(episodes.has_last_observation, STEP, NO_TARGET)
         kind[episodes.lengths.cumsum() - 1] = np.where(episodes.terminated, TERMINAL, last_kind)
@@ -90,8 +96,25 @@ class Store:
     def newest(self) -> Frames:
         return self.observations(self.heads % self.capacity)
 
+    def ends_with(self, frames: Frames) -> bool:
+        """Whether these are the streams' newest observations, masks aside."""
+        rows = self.heads % self.capacity
+        return all(np.array_equal(self.frames[k][rows], frames[k]) for k in frames.keys() - {MASK})
+
     def observations(self, rows: np.ndarray) -> Frames:
-        return {name: column.take(rows, axis=0) for name, column in self.frames.items()}
+        """With a history, the windows that end at `rows`. A mask is always the newest one."""
+        windows = rows if self._history == 1 else self._windows(rows)
+        return {
+            name: column.take(rows if name == MASK else windows, axis=0)
+            for name, column in self.frames.items()
+        }
+
+    def _windows(self, rows: np.ndarray) -> np.ndarray:
+        steps = [rows]
+        for _ in range(self._history - 1):
+            before = (steps[-1] - self.n_streams) % self.capacity
+            steps.append(np.where(self.kind.take(before) == NO_STEP, steps[-1], before))
+        return np.stack(steps[::-1], axis=-1)
 
     def rows_since(self, heads: np.ndarray) -> np.ndarray:
         """Every row written since the streams stood at `heads`, some more than once."""
@@ -120,7 +143,7 @@ class Store:
         return min(int(self.heads.max()) + 1, self.capacity)
 
     def _add_masks(self) -> None:
-        self.frames[MASK] = np.ones((self.capacity, self._n_actions), bool)
+        self.frames[MASK] = np.ones((self.capacity, self._mask_width), bool)
 
     def _columns(self) -> dict[str, np.ndarray]:
         return {**self.frames, "action": self.action, "reward": self.reward, "kind": self.kind}
@@ -139,16 +162,22 @@ class Store:
             self._add_masks()
         self.steps_added = state["steps_added"]
         is_same = (state["capacity"], len(state["heads"])) == (self.capacity, self.n_streams)
-        rows = slice(None) if is_same else self._relaid(state)
+        places = np.arange(len(state["columns"]["kind"]))
+        if not is_same:
+            kept = self._relaid(state)
+            places[:], places[kept] = -1, np.arange(len(kept))
+        # The stored columns may still be on disk, and too large to hold twice.
         for name, column in self._columns().items():
-            stored = state["columns"][name][rows]
-            column[: len(stored)] = stored
+            stored = state["columns"][name]
+            for rows in blocks(stored):
+                is_kept = places[rows] >= 0
+                column[places[rows][is_kept]] = stored[rows][is_kept]
         if is_same:
             self.heads = state["heads"]
         else:
-            self.heads += len(stored)
+            self.heads += len(kept)
             self.kind[self.heads] = NO_STEP
-            self.steps_added = int(np.count_nonzero(self.kind[: len(stored)]))
+            self.steps_added = int(np.count_nonzero(self.kind[: len(kept)]))
         return is_same
 
     def _relaid(self, state: dict[str, Any]) -> Any:

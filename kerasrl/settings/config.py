@@ -34,6 +34,10 @@ def count(name: str, value: Any, minimum: int = 0) -> int:
     raise SettingsError(f"{name} must be a whole number, at least {minimum}, not {value!r}.")
 
 
+def settings_in(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in _HELP}
+
+
 @dataclass(frozen=True)
 class Config:
     env: Any
@@ -44,11 +48,10 @@ class Config:
     def parse(cls, values: Mapping[str, Any]) -> Self:
         if "agent" not in values:
             raise SettingsError("No agent is named. A config needs a line such as `agent: dqn`.")
-        settings = {name: value for name, value in values.items() if name not in _HELP}
         return cls(
             env=values.get("env"),
             steps=count("steps", values.get("steps", DEFAULT_STEPS)),
-            settings=settings_class(values["agent"]).parse(settings),
+            settings=settings_class(values["agent"]).parse(settings_in(values)),
         )
 
     def to_yaml(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 
+from kerasrl.settings.dqn import DQNSettings
 from kerasrl.settings.registry import AGENTS
 
 _HEAD = """# Settings
@@ -14,6 +15,16 @@ steps over all copies. A *reward unit* is the mean size of the rewards; see
 
 | Setting | Default | Meaning |
 |---|---|---|
+"""
+_SPECIAL_HEAD = """
+## Defaults that follow from the observations
+
+Each row that applies replaces the defaults above it. A *screen* is a picture of at least 36 by 36.
+`buffer_size` also shrinks, to keep replay near 2 GB. `kerasrl config --agent dqn --env ID` prints
+the result.
+
+| For | Defaults |
+|---|---|
 """
 
 
@@ -31,6 +42,10 @@ def reference_page() -> str:
         defaults += [f"{who}: `{json.dumps(x)}`" for who, x in special.items() if x != usual]
         mark = " †" if first.is_fixed(name) else ""
         rows.append(f"| `{name}`{mark} | {'; '.join(defaults)} | {first.help(name)} |\n")
+    rows.append(_SPECIAL_HEAD)
+    for case, values in DQNSettings.special_defaults.items():
+        listed = ", ".join(f"`{name}: {json.dumps(value)}`" for name, value in values.items())
+        rows.append(f"| {case} | {listed} |\n")
     return _HEAD + "".join(rows)
 
 

@@ -3,8 +3,13 @@
 from kerasrl.errors import SettingsError, did_you_mean
 from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.dqn import DQfDSettings, DQNSettings
+from kerasrl.settings.iqn import IQNSettings
 
-AGENTS: dict[str, type[AgentSettings]] = {"dqn": DQNSettings, "dqfd": DQfDSettings}
+AGENTS: dict[str, type[AgentSettings]] = {
+    "dqn": DQNSettings,
+    "dqfd": DQfDSettings,
+    "iqn": IQNSettings,
+}
 
 
 def settings_class(agent: object) -> type[AgentSettings]:

@@ -14,7 +14,11 @@ _EQUIVALENTS = {
     "n_steps": "n_step",
     "policy_kwargs": "hidden=(64, 64)",
     "net_arch": "hidden=(64, 64)",
-    "policy": "hidden=(64, 64)",
+    "policy": "network",
+    "window_length": "history",
+    "n_stack": "history",
+    "frame_stack": "history",
+    "optimizer_class": "optimizer",
     "exploration_fraction": "exploration_steps, a number of steps",
     "steps": "fit(steps), or --steps",
     "total_timesteps": "fit(steps), or steps in a config",
@@ -85,21 +89,22 @@ class Settings(pydantic.BaseModel):
         return {}
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
+    def parse(cls, values: Mapping[str, Any], suited: Mapping[str, Any] = {}) -> Self:
+        """`suited` has defaults that suit the environment."""
         for name in values:
             if name not in cls.model_fields:
                 raise SettingsError(cls._unknown(str(name)))
         try:
-            return cls.model_validate({**cls.defaults_given(values), **values})
+            return cls.model_validate({**suited, **cls.defaults_given(values), **values})
         except pydantic.ValidationError as error:
             problem = error.errors()[0]
             reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
             if not problem["loc"]:
                 raise SettingsError(reason) from None
             name = str(problem["loc"][0])
+            reason = reason[0].lower() + reason[1:] + ("" if reason.endswith("?") else ".")
             raise SettingsError(
-                f"{name}={values.get(name)!r} can't be used: it {reason[0].lower()}{reason[1:]}.\n"
-                f"{name}: {cls.help(name)}"
+                f"{name}={values.get(name)!r} can't be used: it {reason}\n{name}: {cls.help(name)}"
             ) from None
 
     @classmethod

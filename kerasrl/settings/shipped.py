@@ -1,5 +1,6 @@
 """Where the shipped configs and demonstrations are."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
@@ -12,4 +13,7 @@ def configs() -> dict[str, Path]:
 
 
 def demonstrations() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_ROOT.glob("demos/*.h5"))}
+    """Pong's are recorded on first use, into the user's cache."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kerasrl"
+    paths = [*sorted(_ROOT.glob("demos/*.h5")), cache / "pong.h5"]
+    return {path.stem: path for path in paths}

@@ -6,22 +6,23 @@ from functools import partial
 import keras
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 import kerasrl
 from kerasrl.errors import EnvError
-from tests.envs import SIGNS, Doors, Signs
+from tests.envs import SIGNS, Dials, Doors, Signs
 from tests.small import small, weights
 
 # Each agent, and whether it needs demonstrations.
-AGENTS = {"DQN": False, "DQfD": True}
+AGENTS = {"DQN": False, "DQfD": True, "IQN": False}
 
 
 @pytest.fixture(params=AGENTS)
 def make(request):
-    def make(env="Signs-v0", **settings):
+    def make(env="Signs-v0", poor_action=0, **settings):
         if AGENTS[request.param]:
             played = partial(Signs, **settings["env_kwargs"]) if "env_kwargs" in settings else env
-            poor = kerasrl.Demonstrations.record(played, lambda _: 0, 2, seed=0)
+            poor = kerasrl.Demonstrations.record(played, lambda _: poor_action, 2, seed=0)
             settings["demos"] = "cartpole" if env == "CartPole-v1" else poor
         return small(env, request.param, **settings)
 
@@ -31,9 +32,23 @@ def make(request):
 @pytest.mark.parametrize("form", SIGNS)
 def test_it_learns_in_every_space_and_comes_back_from_a_file(make, form):
     agent = make(env_kwargs={"form": form}, gamma=0.5, margin=0.1, exploration_final_eps=0.3)
-    agent.fit(3_000, verbose=0)
+    agent.fit(3_000 if agent.settings.network == "dense" else 1_200, verbose=0)
     agent.save("agent.h5", replay=False)
     assert kerasrl.load("agent.h5").evaluate(20, seed=0).mean_return == 5
+
+
+@pytest.mark.parametrize(
+    "space",
+    [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((3, 4))],
+    ids=["few combinations", "many"],
+)
+def test_it_learns_actions_in_parts(make, space):
+    poor = np.zeros(space.shape, int) + getattr(space, "start", 0)
+    agent = make(partial(Dials, space), poor, margin=0.1, exploration_final_eps=0.3)
+    agent.fit(3_000, verbose=0)
+    assert agent.evaluate(20, seed=0).mean_return == 1
+    assert space.contains(agent.predict(1))
+    assert agent.predict([0, 1]).shape == (2, *space.shape)
 
 
 def test_masks_bind_training_and_acting(make):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from kerasrl import Demonstrations
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.spaces import Layout
 from kerasrl.demonstrations.matching import matched
 from kerasrl.errors import DemonstrationsError
@@ -10,7 +11,7 @@ from tests.envs import Signs
 
 
 def match(demos, env):
-    return matched(demos, Layout(env.observation_space), env.action_space, "TheEnv")
+    return matched(demos, Layout(env.observation_space), Actions(env.action_space), "TheEnv")
 
 
 def of_actions(actions, **more):

@@ -1,7 +1,13 @@
 import pytest
 import tensorflow as tf
 
-from kerasrl.maths.losses import action_value, large_margin_loss, q_learning_target, td_loss
+from kerasrl.maths.losses import (
+    action_value,
+    large_margin_loss,
+    q_learning_target,
+    quantile_loss,
+    td_loss,
+)
 
 Q = tf.constant([[1.0, 5.0, 3.0], [4.0, 0.0, 2.0]])
 OTHER_Q = tf.constant([[10.0, 20.0, 30.0], [40.0, 50.0, 60.0]])
@@ -49,3 +55,16 @@ def test_td_loss_and_its_slope(delta, loss, slope):
         losses = td_loss(error, delta)
     assert losses.numpy().tolist() == loss
     assert tape.gradient(losses, error).numpy().tolist() == slope
+
+
+def test_quantile_loss_weighs_each_side_by_tau():
+    target, quantiles = tf.constant([[4.0], [-2.0]]), tf.constant([[0.0], [1.0]])
+    # Tau 0.25 errs by 4 and -2, and tau 0.75 by 3 and -3. Huber's loss at 1 takes 0.5 off each.
+    expected = (0.25 * 3.5 + 0.75 * 1.5) / 2 + (0.75 * 2.5 + 0.25 * 2.5) / 2
+    loss = quantile_loss(target, quantiles, tf.constant([0.25, 0.75]), 1.0)
+    assert loss.numpy() == pytest.approx([expected])
+
+
+def test_an_action_in_parts_is_worth_their_mean():
+    q = tf.constant([[[1.0, 2.0], [10.0, 20.0]]])
+    assert action_value(q, tf.constant([[1, 0]])).numpy().tolist() == [6]

@@ -2,19 +2,19 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from gymnasium import spaces
 
-from kerasrl.collection.spaces import Layout
-from kerasrl.networks.q_network import q_network
-from kerasrl.networks.trained import TrainedNetwork
-from kerasrl.settings.dqn import DQNSettings
+import kerasrl
 from tests.envs import SIGNS
 
 
 def trained(form="box", hidden=(8, 8), dueling=True, **settings):
-    layout = Layout(SIGNS[form][0])
-    settings = DQNSettings.parse({"hidden": hidden, "dueling": dueling, **settings})
-    network = q_network(layout, 3, settings, np.random.default_rng(0))
-    return TrainedNetwork(network, layout, settings), layout
+    agent = kerasrl.DQN(
+        observation_space=SIGNS[form][0],
+        action_space=spaces.Discrete(3),
+        **{"hidden": hidden, "dueling": dueling, "seed": 0, "single_env": False, **settings},
+    )
+    return agent.network, agent.layout
 
 
 def samples(layout):
@@ -29,7 +29,7 @@ def test_numpy_the_update_and_a_saved_model_agree_with_keras(form, hidden, dueli
     frames = samples(layout)
     network.cover([frames], np.array([3.0]))
     expected = pytest.approx(network.model(layout.nest(frames)).numpy(), rel=1e-4, abs=1e-4)
-    assert network.scores(frames) == expected
+    assert network.acting.scores(frames) == expected
     assert network(network.average, frames).numpy() == expected
     network.model.save("model.h5")
     assert keras.models.load_model("model.h5")(layout.nest(frames)).numpy() == expected
@@ -39,10 +39,10 @@ def test_values_keep_their_meaning_when_the_units_grow():
     network, layout = trained()
     frames = samples(layout)
     network.cover([frames], np.array([1.0]))
-    before = network.scores(frames)
+    before = network.acting.scores(frames)
     network.cover([{"observation": 5 * frames["observation"]}], np.array([50.0]))
     assert network.units.reward.unit == 50
-    assert network.scores(frames) == pytest.approx(before, rel=1e-4, abs=1e-4)
+    assert network.acting.scores(frames) == pytest.approx(before, rel=1e-4, abs=1e-4)
     assert network(network.target, frames).numpy() == pytest.approx(before, rel=1e-4, abs=1e-4)
 
 
@@ -52,9 +52,9 @@ def test_a_feature_that_first_moves_does_not_explode(jitter):
     still = {"observation": np.array([[0, 0], [1, jitter]], np.float32)}
     moved = {"observation": np.array([[0, 1], [1, 2]], np.float32)}
     network.cover([still], np.array([1.0]))
-    usual = np.abs(network.scores(still)).max()
+    usual = np.abs(network.acting.scores(still)).max()
     network.cover([moved], np.array([1.0]))
-    assert np.abs(network.scores(moved)).max() < 10 * usual
+    assert np.abs(network.acting.scores(moved)).max() < 10 * usual
 
 
 def test_jitter_follows_each_features_spread():

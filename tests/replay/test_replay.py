@@ -3,19 +3,21 @@ import pytest
 from gymnasium import spaces
 
 from kerasrl import Demonstrations
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.spaces import Layout
 from kerasrl.replay.replay import Replay
 from kerasrl.replay.store import Store
 from kerasrl.settings.dqn import DQNSettings
 
+ACTIONS = Actions(spaces.Discrete(2))
 LAYOUT = Layout(spaces.Box(-np.inf, np.inf, ()))
 
 
 def replay_of(n_steps, demos=None, **settings):
     """Its own observations are 0, 1, 2..., in a ring of 8."""
-    store = Store(LAYOUT, 2, 8)
+    store = Store(LAYOUT, ACTIONS, 8)
     store.begin({"observation": np.zeros(1)}, [0])
-    demo_store = demos and Store.of_episodes(demos.episodes, LAYOUT, 2)
+    demo_store = demos and Store.of_episodes(demos.episodes, LAYOUT, ACTIONS)
     replay = Replay(store, demo_store, [1], DQNSettings.parse(settings), np.random.default_rng(0))
     add(replay, range(n_steps))
     return replay

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from kerasrl.collection.preparation import prepare
 from kerasrl.errors import KerasRLError
 from kerasrl.settings import shipped
 from kerasrl.settings.config import Config, read_config, with_assignments
@@ -18,7 +19,9 @@ def parsed(content):
 def test_a_shipped_config_holds_only_what_differs_and_prints_in_full(name):
     values = read_config(name)
     config = Config.parse(values)
-    defaults = type(config.settings).parse({}).model_dump()
+    given = {"env_kwargs": config.settings.env_kwargs}
+    defaults = prepare(type(config.settings), config.env, given, None)[0].model_dump()
+    del defaults["env_kwargs"]
     assert [
         key for key in values.keys() & defaults if getattr(config.settings, key) == defaults[key]
     ] == []

@@ -1,0 +1,3 @@
+agent: iqn
+env: LunarLander-v3
+steps: 200000

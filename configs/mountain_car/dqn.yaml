@@ -1,0 +1,4 @@
+agent: dqn
+env: MountainCar-v0
+steps: 200000
+exploration: parameter_noise

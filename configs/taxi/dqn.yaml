@@ -1,0 +1,3 @@
+agent: dqn
+env: Taxi-v4
+steps: 200000

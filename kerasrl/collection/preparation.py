@@ -1,0 +1,63 @@
+"""From what the user passed to a source of environments, and settings that suit it."""
+
+from typing import Any
+
+from kerasrl.collection.pictures import BOARD_SIDE, SCREEN_SIDE, shortest_side
+from kerasrl.collection.source import EnvSource, is_object
+from kerasrl.collection.spaces import Layout
+from kerasrl.errors import SettingsError
+from kerasrl.settings.agent import NETWORKS, AgentSettings
+
+# Replay's default size stays under this, so that it fits in any laptop.
+_DEFAULT_REPLAY_BYTES = 2e9
+
+
+def prepare(
+    settings_class: type[AgentSettings], env: Any, values: dict[str, Any], observation_space: Any
+) -> tuple[AgentSettings, EnvSource | None]:
+    if is_object(env):
+        values = {**object_settings(env), **values}
+    elif env is None and "n_envs" not in values:
+        values = {"single_env": True, **values}
+    s = settings_class.parse(values)
+    source = None if env is None else EnvSource(env, s.env_kwargs, s.wrappers, s.single_env)
+    space = source.observation_space if source else observation_space
+    if space is not None:
+        suited = _suited(s, Layout(space), is_atari=bool(source and source.is_atari))
+        s = settings_class.parse({**values, "network": suited["network"]}, suited)
+    if source and source.streams not in (None, s.n_envs):
+        raise SettingsError(
+            f"n_envs={s.n_envs} can't be used: {source.name} is never copied, and has "
+            f"{source.streams}. For copies, pass an id or a function, without single_env."
+        )
+    return s, source
+
+
+def object_settings(env: Any) -> dict[str, Any]:
+    """The settings that an environment object decides."""
+    if hasattr(env, "num_envs"):
+        return {"n_envs": env.num_envs}
+    return {"n_envs": 1, "single_env": True}
+
+
+def _suited(s: AgentSettings, layout: Layout, is_atari: bool) -> dict[str, Any]:
+    """The network, and the defaults that follow from it and from the observations."""
+    side = max(shortest_side(leaf.space) for leaf in layout.leaves)
+    network = s.network
+    if network == "auto":
+        network = "cnn" if side >= BOARD_SIDE else "dense"
+    is_own = network not in NETWORKS
+    cases = {
+        network if not is_own else "own network": True,
+        "screen": side >= SCREEN_SIDE and network != "dense",
+        "Atari": is_atari,
+    }
+    suited: dict[str, Any] = {"network": network}
+    for case, applies in cases.items():
+        suited |= s.special_defaults.get(case, {}) if applies else {}
+    if is_own:
+        suited["hidden"] = s.special_defaults["own network"]["hidden"]
+    if field := type(s).model_fields.get("buffer_size"):
+        fitting = int(float(f"{_DEFAULT_REPLAY_BYTES / layout.frame_bytes:.2g}"))
+        suited["buffer_size"] = min(field.default, fitting)
+    return suited

@@ -1,0 +1,9 @@
+"""The environments that come with kerasrl. Importing this registers them with Gymnasium."""
+
+import gymnasium
+
+gymnasium.register(
+    "kerasrl/2048-v0",
+    entry_point="kerasrl.envs.game_2048:Game2048",
+    vector_entry_point="kerasrl.envs.game_2048:VectorGame2048",
+)

@@ -1,0 +1,13 @@
+"""Checkpoints of earlier format versions, brought up to the current one."""
+
+from typing import Any
+
+
+def migrate(parts: dict[str, Any]) -> None:
+    """Version 1 had only the dense network, epsilon-greedy exploration and Adam."""
+    header, state = parts["header"], parts["state"]
+    if "network" not in header:
+        header["network"] = state["explorer"] = state["learner"] = None
+        header["settings"] |= {"network": "dense", "history": 1, "reward_clip": None}
+        state["network"] |= {"shared": [], "acting": None}
+        state["network"]["units"]["backgrounds"] = {}
