@@ -4,7 +4,8 @@ import argparse
 import multiprocessing
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from gymnasium.wrappers import TransformObservation, TransformReward
 import kerasrl
 from benchmarks.judge import Judge
 from benchmarks.ours import Judged
+from benchmarks.tasks import Arms, Chain, cartpole_without_velocities
 from benchmarks.workloads import STEP_BUDGET, WORKLOADS
 
 LANDER, EPISODES, LOOK_EVERY = "LunarLander-v3", 100, 10_000
@@ -50,6 +52,62 @@ class FinalScore:
         return agent.evaluate(EPISODES, seed=seed).mean_return / self.reward_factor
 
 
+@dataclass(frozen=True)
+class ScoreWith:
+    """The final mean return of an agent with some settings of its own."""
+
+    env: Any
+    steps: int
+    target: float
+    settings: dict[str, Any] = field(default_factory=dict)
+    agent: str = "DQN"
+    episodes: int = EPISODES
+
+    def measure(self, seed: int) -> float:
+        agent = getattr(kerasrl, self.agent)(self.env, seed=seed, **self.settings)
+        agent.fit(self.steps, verbose=0)
+        return agent.evaluate(self.episodes, seed=seed).mean_return
+
+
+@dataclass(frozen=True)
+class FarEnd:
+    """The chain's return after 100,000 steps. Forward is the untrained agent's rarer action."""
+
+    exploration: str
+    target: float
+    is_ceiling: bool = False
+
+    def measure(self, seed: int) -> float:
+        def made(forward: int) -> Any:
+            env = partial(Chain, forward=forward)
+            return kerasrl.DQN(env, exploration=self.exploration, seed=seed)
+
+        agent = made(forward=int(made(1).predict(Chain().views).mean() < 0.5))
+        agent.fit(100_000, verbose=0)
+        return agent.evaluate(1).mean_return
+
+
+@dataclass(frozen=True)
+class LopsidedError:
+    """The worst error in the risky arm's mean and quantiles, as a percentage of its range.
+
+    It is infinite if the agent picks the wrong arm for its attitude to risk.
+    """
+
+    agent: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    target, is_ceiling = 7, True
+
+    def measure(self, seed: int) -> float:
+        agent = getattr(kerasrl, self.agent)(Arms, seed=seed, **self.settings)
+        agent.fit(20_000, verbose=0)
+        errors = [agent.q_values([0])[0] - 50]
+        if self.agent == "IQN":
+            errors += list(agent.quantiles([0], [0.1, 0.5, 0.9])[:, 0] - [-100, 100, 100])
+        is_right = agent.predict([0]) == ("risk" in self.settings)
+        return np.abs(errors).max() / 2 if is_right else np.inf
+
+
 class HandOver:
     """The lowest evaluation in 100,000 steps, as a percentage of the pre-trained score."""
 
@@ -68,6 +126,7 @@ class StepsInOneEnvironment:
 
     workload: Any
     target: int
+    is_ceiling = True
 
     def measure(self, seed: int) -> float:
         judge = Judge(self.workload)
@@ -77,9 +136,7 @@ class StepsInOneEnvironment:
 
 
 def is_met(task: Any, figure: float) -> bool:
-    return (
-        figure <= task.target if isinstance(task, StepsInOneEnvironment) else figure >= task.target
-    )
+    return figure <= task.target if getattr(task, "is_ceiling", False) else figure >= task.target
 
 
 TASKS: dict[str, Any] = {
@@ -102,6 +159,25 @@ for name, task in {
     "lander": (LANDER, 300_000, 200),
 }.items():
     TASKS |= {f"{name}, {how}": FinalScore(*task, **changes) for how, changes in VARIANTS.items()}
+TASKS |= {
+    "chain, parameter noise": FarEnd("parameter_noise", 1),
+    "chain, noisy net": FarEnd("noisy_net", 1),
+    "chain, epsilon-greedy (expected to fail)": FarEnd("epsilon_greedy", 1, is_ceiling=True),
+    "car, parameter noise": ScoreWith(
+        "MountainCar-v0", 300_000, -110, {"exploration": "parameter_noise"}
+    ),
+    "arms, DQN, % error": LopsidedError("DQN"),
+    "arms, IQN, % error": LopsidedError("IQN"),
+    "arms, IQN with CVaR, % error": LopsidedError("IQN", {"risk": "cvar"}),
+    "lander, IQN": ScoreWith(LANDER, 200_000, 200, agent="IQN"),
+    "taxi": ScoreWith("Taxi-v4", 300_000, 7, episodes=1_000),
+    "frozen lake": ScoreWith("FrozenLake-v1", 300_000, 0.7, episodes=2_000),
+    "blackjack": ScoreWith("Blackjack-v1", 300_000, -0.07, episodes=20_000),
+}
+for network in ("dense", "lstm", "inception_lstm"):
+    TASKS[f"hidden velocities, {network}"] = ScoreWith(
+        cartpole_without_velocities, 50_000, 475, {"network": network, "history": 4}
+    )
 
 
 def measure(job: tuple[str, int]) -> float:
@@ -124,7 +200,9 @@ def main() -> None:
             scores, target = [next(results) for _ in args.seeds], TASKS[name].target
             met = sum(is_met(TASKS[name], score) for score in scores)
             missed |= met < 0.8 * len(scores)
-            each = ", ".join(f"{score:.0f}" for score in scores)
+            each = ", ".join(
+                f"{score:.0f}" if abs(score) >= 100 else f"{score:.3g}" for score in scores
+            )
             print(f"| {name} | {target} | {each} | {met} of {len(scores)} |", flush=True)
     sys.exit(missed)
 

@@ -179,21 +179,6 @@ class Dials(gym.Env):
         return 0, np.mean(action == (self.last if self.sign else self.first)), True, False, {}
 
 
-class Arms(gym.Env):
-    """One step. Arm 0 pays 100, 100, 100 or -100, whose mean is 50; arm 1 always pays 30."""
-
-    observation_space = spaces.Box(-1, 1, (1,))
-    action_space = spaces.Discrete(2)
-
-    def reset(self, seed=None, options=None):
-        super().reset(seed=seed)
-        return np.zeros(1, np.float32), {}
-
-    def step(self, action):
-        reward = 30.0 if action else 100.0 if self.np_random.random() < 0.75 else -100.0
-        return np.zeros(1, np.float32), reward, True, False, {}
-
-
 class Drifting(gym.Env):
     """Its noise comes from no generator that can be put back."""
 

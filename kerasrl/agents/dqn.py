@@ -1,6 +1,6 @@
 """Deep Q-learning (Mnih et al., 2015), and from demonstrations (Hester et al., 2018)."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -39,7 +39,7 @@ class DQN(OffPolicyAgent):
     """
 
     settings: DQNSettings
-    settings_class = DQNSettings
+    settings_class: ClassVar[type[DQNSettings]] = DQNSettings
 
     def __init__(self, env: Any = None, **settings: Any) -> None:
         super().__init__(env, **settings)

@@ -40,8 +40,8 @@ class FusedUpdate:
             *outcome, fetched = self._call(self._many, batches, [np.int32(n), unit, *fields])
             return Outcome(*(values[:n] for values in outcome)), fetched
         calls = [self._call(self._one, batches, [unit, *(f[i] for f in fields)]) for i in range(n)]
-        *outcome, fetched = zip(*calls, strict=True)
-        return Outcome(*(np.stack(values) for values in outcome)), fetched[-1]
+        td_errors, losses, weights = zip(*calls, strict=True)
+        return Outcome(np.stack(td_errors), np.stack(losses)), weights[-1]
 
     def is_compiled(self, batches: Batch) -> bool:
         return len(tf.nest.flatten(batches)) in self._compiled

@@ -46,17 +46,15 @@ def _suited(s: AgentSettings, layout: Layout, is_atari: bool) -> dict[str, Any]:
     network = s.network
     if network == "auto":
         network = "cnn" if side >= BOARD_SIDE else "dense"
-    is_own = network not in NETWORKS
     cases = {
-        network if not is_own else "own network": True,
+        str(network): network in NETWORKS,
         "screen": side >= SCREEN_SIDE and network != "dense",
         "Atari": is_atari,
+        "own network": network not in NETWORKS,
     }
     suited: dict[str, Any] = {"network": network}
     for case, applies in cases.items():
         suited |= s.special_defaults.get(case, {}) if applies else {}
-    if is_own:
-        suited["hidden"] = s.special_defaults["own network"]["hidden"]
     if field := type(s).model_fields.get("buffer_size"):
         fitting = int(float(f"{_DEFAULT_REPLAY_BYTES / layout.frame_bytes:.2g}"))
         suited["buffer_size"] = min(field.default, fitting)

@@ -69,7 +69,8 @@ class Demonstrations:
         With an agent, `env` may be None for the agent's own. `max_steps` cuts an episode that has
         no time limit. With `history`, a function is shown that many observations, oldest first.
         """
-        policy = getattr(policy, "agent", policy)  # its window must start anew with each episode
+        # The window of `agent.policy()` must start anew with each episode, so the agent plays.
+        policy = getattr(policy, "windowed_agent", policy)
         is_agent = hasattr(policy, "choose_actions")
         if not (is_agent or callable(policy)):
             raise DemonstrationsError(f"policy must be an agent or a function, not {policy!r}.")

@@ -27,9 +27,9 @@ def _widened(
 class FeatureScale:
     """Each feature's centre and spread. A feature that has never moved normalises to 0."""
 
-    def __init__(self, size: int, slack: float = _OUTGROWN) -> None:
-        """A unit stands until the data need `slack` times as much."""
-        self._slack = slack
+    def __init__(self, size: int, slack: float | None = None) -> None:
+        """A unit stands until the data need `slack` times as much, or twice."""
+        self._slack = slack or _OUTGROWN
         self.centre: np.ndarray | None = None
         self.unit = np.zeros(size)
 

@@ -25,7 +25,7 @@ class Units:
         self.reward = RewardScale()
         self._features = {
             # Where no kernel can make up for a new unit, it is kept for as long as it will do.
-            name: FeatureScale(math.prod(shape), *(() if rows else (_LARGEST_CARRIED_GROWTH,)))
+            name: FeatureScale(math.prod(shape), None if rows else _LARGEST_CARRIED_GROWTH)
             for name, (_, shape, rows, _) in network.normalisers.items()
         }
         self._backgrounds: dict[str, np.ndarray] = {}
@@ -88,7 +88,11 @@ class Units:
 
     def get_state(self) -> dict[str, Any]:
         features = {name: scale.get_state() for name, scale in self._features.items()}
-        return {"features": features, "backgrounds": self._backgrounds, "reward": self.reward.get_state()}
+        return {
+            "features": features,
+            "backgrounds": self._backgrounds,
+            "reward": self.reward.get_state(),
+        }
 
     def set_state(self, state: dict[str, Any]) -> None:
         for name, scale in self._features.items():

@@ -16,7 +16,6 @@ class DQNSettings(OffPolicySettings):
         "weight_decay": 0.1,
     }
     special_defaults: ClassVar[dict[str, dict[str, Any]]] = {
-        "own network": {"hidden": ()},
         "cnn": {"hidden": (128,), "batch_size": 32, "learning_rate": 1e-3, "updates_per_call": 8},
         "lstm": {"hidden": (64,), "batch_size": 64},
         "inception_lstm": {"hidden": (64,), "batch_size": 32, "updates_per_call": 8},
@@ -38,6 +37,7 @@ class DQNSettings(OffPolicySettings):
             "eval_freq": 100_000,
             "eval_episodes": 8,
         },
+        **OffPolicySettings.special_defaults,
     }
 
     double: bool = setting(True, "The online network picks the next action; the target values it.")

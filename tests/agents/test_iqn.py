@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import kerasrl
+from benchmarks.tasks import Arms
 from kerasrl.errors import SettingsError
-from tests.envs import Arms
 from tests.small import small
 
 STILL = np.zeros(1, np.float32)
