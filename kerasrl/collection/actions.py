@@ -96,6 +96,8 @@ class Actions:
             need = f"there are {self.mask_width} actions"
             if not self._is_simple:
                 need = f"{self.space} needs {self.mask_width} entries: each value of each part"
+            if isinstance(self.space, spaces.MultiBinary):
+                need += ", or Gymnasium's int8 array"
             raise EnvError(
                 f"{origin} gave an action mask of shape {stacked.shape[1:]}, but {need}."
             )

@@ -45,7 +45,10 @@ def matched(demos: "Demonstrations", layout: Layout, choices: Actions, env_name:
 
     if (mask := episodes.frames.get(MASK)) is not None:
         if mask.shape[1:] != (choices.mask_width,):
-            raise mismatch(f"{name} holds masks of shape {mask.shape[1:]}, for {action_space}.")
+            raise DemonstrationsError(
+                f"{name} holds masks of shape {mask.shape[1:]}, but {action_space} needs "
+                f"{choices.mask_width} entries, one for each value that an action's parts can take."
+            )
         if not (allowed := choices.permits(mask[episodes.step_rows], actions)).all():
             raise DemonstrationsError(f"{name}: step {np.argmin(allowed)} takes a masked action.")
         frames[MASK] = mask

@@ -66,7 +66,7 @@ def load(
         header, cls = parts["header"], agent_class(parts["header"]["agent"])
         from keras.saving import custom_object_scope
 
-        from kerasrl.networks.description import rebuild
+        from kerasrl.networks.description import describe, layer_kinds, rebuild
 
         settings = _overridden(cls.settings_class, header, overrides, env)
         if header["network"] and "network" not in overrides:
@@ -77,6 +77,12 @@ def load(
             settings["demos"] = replace(demos, source=settings["demos"], env_id=None)
         with custom_object_scope(dict(custom_objects or {})):
             agent = _made(cls, header, settings, env, set(overrides), path)
+        if agent.own_network and layer_kinds(describe(agent.own_network)) != (
+            kinds := layer_kinds(header["network"])
+        ):
+            raise SettingsError(
+                f"The network's layers aren't those that the checkpoint holds: {', '.join(kinds)}."
+            )
         agent.set_state(parts["state"])
     if demos:
         agent.demos = replace(demos, source=header["settings"]["demos"])

@@ -86,6 +86,8 @@ def _optimizer(given: Any, **overrides: Any) -> keras.optimizers.Optimizer:
     name, arguments = name_and_arguments(given)
     if "learning_rate" in arguments:
         raise SettingsError("Give learning_rate as a setting of its own, not inside optimizer.")
+    if name.lower() in ("lossscaleoptimizer", "multioptimizer"):
+        raise SettingsError(f"optimizer: {name} only wraps others. Pass the one that it wraps.")
     if name.lower() == "lookahead":
         inner = getattr(given, "inner_optimizer", arguments.get("inner_optimizer", "adam"))
         overrides = {"inner_optimizer": _optimizer(inner, **overrides)}

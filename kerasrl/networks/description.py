@@ -7,6 +7,7 @@ from typing import Any
 import keras
 
 from kerasrl.errors import FileError
+from kerasrl.quiet import without_start_up_logs
 
 _STOCK = ("layers", "initializers", "regularizers", "constraints")
 _PLUMBING = {"Functional", "Sequential", "DTypePolicy", "__keras_tensor__", "__tuple__"}
@@ -24,14 +25,28 @@ def rebuild(description: str, custom_objects: Mapping[str, Any], where: object) 
     config = json.loads(description)
     given = {**keras.saving.get_custom_objects(), **custom_objects}
     if missing := sorted(set(_unknown(config, given))):
-        advice = "Pass network= again"
+        advice = "Pass network= again (--set network=module:function)"
         if not {"__lambda__", *_OUTWARD} & set(missing):
-            advice = f"Pass custom_objects={{{missing[0]!r}: ...}}, or network= again"
+            advice += f", or custom_objects={{{missing[0]!r}: ...}}"
+        names = dict.fromkeys(name.replace("__lambda__", "Lambda") for name in missing)
         raise FileError(
-            f"{where} has a network with {', '.join(missing)}, and a checkpoint never runs or "
+            f"{where} has a network with {', '.join(names)}, and a checkpoint never runs or "
             f"imports code. {advice}."
         )
-    return keras.saving.deserialize_keras_object(config, dict(custom_objects), safe_mode=True)
+    with without_start_up_logs():
+        return keras.saving.deserialize_keras_object(config, dict(custom_objects), safe_mode=True)
+
+
+def layer_kinds(description: str) -> list[str]:
+    """The class of each layer, in order."""
+
+    def kinds(entry: dict[str, Any]) -> list[str]:
+        inner = entry["config"].get("layers")
+        return (
+            [kind for layer in inner for kind in kinds(layer)] if inner else [entry["class_name"]]
+        )
+
+    return [kind for kind in kinds(json.loads(description)) if kind != "InputLayer"]
 
 
 def _unknown(config: Any, given: Mapping[str, Any]) -> Iterator[str]:

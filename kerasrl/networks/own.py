@@ -14,6 +14,12 @@ from kerasrl.errors import SettingsError
 from kerasrl.networks.builder import Builder
 from kerasrl.networks.encoding import Encoder
 
+_NO_EMBEDDING = (
+    "An Embedding needs ids, but the network gets standardised numbers and one-hot categories. "
+    "Make the ids a Discrete or MultiDiscrete space and use Dense(n, use_bias=False), which on "
+    "one-hot input is an embedding."
+)
+
 
 def own_body(
     build: Builder, encoders: list[Encoder], layout: WindowLayout, network: Any
@@ -32,17 +38,28 @@ def own_body(
     with _seeded(build.seed()):
         model = _copy(network) if isinstance(network, keras.Model) else _made(network, layout, seen)
         try:
+            _check_inputs(model, seen)
             features = model(layout.nest(seen))
         except (ValueError, TypeError, RuntimeError) as error:
             raise SettingsError(
                 f"The network can't take the observations, which reach it with shape {shapes}, "
-                f"categories one-hot. Keras says: {error}"
+                f"categories one-hot. {error}"
             ) from error
+    if any(isinstance(layer, keras.layers.Embedding) for layer in model._flatten_layers()):
+        raise SettingsError(_NO_EMBEDDING)
     if isinstance(network, keras.Model) and network.weights:
         model.set_weights(network.get_weights())
     if not keras.backend.is_keras_tensor(features) or None in features.shape[1:]:
         raise SettingsError(f"The network must give one tensor of features, not {features}.")
     return build.reshape("features", features, -1), model
+
+
+def _check_inputs(model: keras.Model, seen: dict[str, Any]) -> None:
+    """A Sequential model doesn't check the rank of its input until it runs."""
+    if isinstance(model, keras.Sequential) and model.built:
+        expected, given = model.inputs[0].shape, next(iter(seen.values())).shape
+        if len(expected) != len(given):
+            raise ValueError(f"It expects {expected[1:]}.")
 
 
 def _copy(model: keras.Model) -> keras.Model:

@@ -54,6 +54,7 @@ class Pool:
         return Horizon(returns, discount, frames)
 
     def prioritise(self, rows: np.ndarray, priorities: np.ndarray) -> None:
+        self._rank_new_rows()  # as saving would have, if it came while the update ran
         self.tree.set(rows.ravel(), priorities.ravel())
         self._highest = max(self._highest, float(priorities.max()))
 

@@ -89,7 +89,7 @@ class AgentSettings(Settings):
         optimizer = values.get("optimizer", "")
         if not isinstance(optimizer, str):
             defaults.pop("weight_decay", None)  # the optimiser has its own
-        if hasattr(optimizer, "apply_gradients"):
+        if hasattr(optimizer, "_learning_rate"):
             defaults["learning_rate"] = keras_objects.learning_rate_of(optimizer)
         return defaults
 
@@ -108,7 +108,7 @@ class AgentSettings(Settings):
         if not (keras_objects.is_named(value) or hasattr(value, "iterations")) or isinstance(
             value, type
         ):
-            raise ValueError("isn't an optimiser")
+            raise ValueError("isn't an optimiser's name or object, such as Nadam()")
         return value
 
     @pydantic.field_validator("learning_rate", mode="wrap")

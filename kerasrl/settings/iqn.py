@@ -20,7 +20,8 @@ class IQNSettings(DQNSettings):
     risk_level: Real | None = setting(
         None,
         "cvar: the worst share of outcomes that counts (0.25). wang: the shift toward bad "
-        "outcomes (0.75). deviation: how many are taken off the mean (1). Below 0 seeks risk.",
+        "outcomes (0.75). deviation: how many are taken off the mean (1). "
+        "Those two seek risk below 0.",
     )
     n_quantiles: Whole = setting(16, "Quantiles drawn for each side of an update.", ge=1, le=256)
     huber_delta: Real = with_default(DQNSettings, "huber_delta", 0.05)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kerasrl.errors import SettingsError
+
 
 def is_named(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, dict) and len(value) == 1)
@@ -14,7 +16,11 @@ def name_and_arguments(value: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(value, dict):
         ((name, arguments),) = value.items()
         return name, dict(arguments or {})
-    arguments = {k: v for k, v in value.get_config().items() if k not in ("learning_rate", "name")}
+    try:
+        config = value.get_config()
+    except NotImplementedError:
+        raise SettingsError(f"{type(value).__name__} needs get_config, to be saved.") from None
+    arguments = {k: v for k, v in config.items() if k not in ("learning_rate", "name")}
     if hasattr(value, "inner_optimizer"):
         arguments["inner_optimizer"] = plain(value.inner_optimizer)
     return type(value).__name__, arguments
@@ -27,4 +33,6 @@ def plain(value: Any) -> Any:
 def learning_rate_of(optimizer: Any) -> Any:
     """The number or the schedule that an optimiser was made with."""
     rate = getattr(optimizer, "inner_optimizer", optimizer)._learning_rate
+    if callable(rate) and not hasattr(rate, "get_config"):
+        raise SettingsError("The optimiser's learning rate must be a number or a Keras schedule.")
     return float(f"{float(rate):.7g}") if hasattr(rate, "numpy") else rate  # it is float32

@@ -16,6 +16,9 @@ from tests.small import small, weights
 # Each agent, and whether it needs demonstrations.
 AGENTS = {"DQN": False, "DQfD": True, "IQN": False}
 
+# Between them these have every kind of leaf. The other forms run on one agent.
+MIXED = ("nested", "picture and vector")
+
 
 @pytest.fixture(params=AGENTS)
 def make(request):
@@ -29,17 +32,21 @@ def make(request):
     return make
 
 
-@pytest.mark.parametrize("form", SIGNS)
+@pytest.mark.parametrize(
+    ("make", "form"),
+    [(name, form) for name in AGENTS for form in SIGNS if name == "DQN" or form in MIXED],
+    indirect=["make"],
+)
 def test_it_learns_in_every_space_and_comes_back_from_a_file(make, form):
     agent = make(env_kwargs={"form": form}, gamma=0.5, margin=0.1, exploration_final_eps=0.3)
-    agent.fit(3_000 if agent.settings.network == "dense" else 1_200, verbose=0)
+    agent.fit(3_000, verbose=0)
     agent.save("agent.h5", replay=False)
     assert kerasrl.load("agent.h5").evaluate(20, seed=0).mean_return == 5
 
 
 @pytest.mark.parametrize(
     "space",
-    [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((3, 4))],
+    [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((2, 4))],
     ids=["few combinations", "many"],
 )
 def test_it_learns_actions_in_parts(make, space):

@@ -71,3 +71,5 @@ def test_an_optimiser_of_ones_own_is_named_and_passed_again():
     assert isinstance(loaded.network.descent._optimizer, Halving)
     with pytest.raises(SettingsError, match="Did you mean 'Nadam'"):
         made(optimizer="naddam")
+    with pytest.raises(SettingsError, match="name or object"):
+        made(optimizer=optimizers.Adam)

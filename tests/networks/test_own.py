@@ -101,6 +101,19 @@ def test_a_layer_of_ones_own_is_named_and_passed_again(kind):
         kerasrl.load("agent.h5", network="dense")
 
 
+def test_another_network_with_the_same_weights_is_refused():
+    small(network=model_of(layers.Dense(8), layers.ReLU())).save("agent.h5")
+    with pytest.raises(SettingsError, match="holds: Dense, ReLU"):
+        kerasrl.load("agent.h5", network=model_of(layers.Dense(8)))
+
+
+def test_an_embedding_is_refused_since_no_ids_reach_it():
+    with pytest.raises(SettingsError, match="Embedding needs ids"):
+        small(network=lambda x: layers.Embedding(3, 4)(x))
+    with pytest.raises(SettingsError, match=r"It expects \(\)"):
+        small(network=keras.Sequential([keras.Input(()), layers.Embedding(3, 4)]))
+
+
 def test_a_description_never_runs_or_imports_code():
     with pytest.raises(FileError, match=r"Lambda.*Pass network= again"):
         rebuild(describe(model_of(layers.Lambda(lambda x: x))), {}, "agent.h5")
