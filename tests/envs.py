@@ -179,6 +179,24 @@ class Dials(gym.Env):
         return 0, np.mean(action == (self.last if self.sign else self.first)), True, False, {}
 
 
+class Spot(gym.Env):
+    """One step. A dim spot is left or right on a bright, busy screen, and naming its side pays."""
+
+    observation_space = spaces.Box(0, 255, (36, 36), np.uint8)
+    action_space = spaces.Discrete(2)
+    background = np.random.default_rng(0).integers(0, 200, (36, 36), np.uint8)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.side, row = self.np_random.integers(2), self.np_random.integers(30)
+        screen = self.background.copy()
+        screen[row, 8 + 18 * self.side] += 10
+        return screen, {}
+
+    def step(self, action):
+        return self.background, float(action == self.side), True, False, {}
+
+
 class Drifting(gym.Env):
     """Its noise comes from no generator that can be put back."""
 
@@ -212,4 +230,5 @@ class Stateful(Counter):
 
 gym.register("Signs-v0", Signs)
 gym.register("Recall-v0", Recall)
+gym.register("Spot-v0", Spot)
 gym.register("Counter-v0", Counter)

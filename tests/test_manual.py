@@ -8,6 +8,7 @@ import pytest
 
 from kerasrl.agents.agent import Agent
 from kerasrl.agents.off_policy import OffPolicyAgent
+from kerasrl.demonstrations import pong
 from kerasrl.settings.reference import reference_page
 
 ROOT = Path(__file__).parents[1]
@@ -22,12 +23,13 @@ def small_budget(monkeypatch):
 
     def brief_init(self, *args, **settings):
         brief = {"pretrain_updates": 64, "learning_starts": 100, "eval_freq": 200}
-        init(self, *args, **(brief | settings))
+        init(self, *args, **({"updates_per_call": 4} | settings | brief))
         made.append(self)
 
     def brief_evaluation(self, episodes=2, **options):
         return evaluate(self, 2, **options)
 
+    monkeypatch.setattr(pong, "GAMES", 1)
     monkeypatch.setattr(OffPolicyAgent, "__init__", brief_init)
     monkeypatch.setattr(Agent, "fit", lambda self, n, **options: fit(self, min(n, 400), **options))
     monkeypatch.setattr(Agent, "evaluate", brief_evaluation)

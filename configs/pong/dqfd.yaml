@@ -1,6 +1,6 @@
 agent: dqfd
 env: ALE/Pong-v5
-steps: 600000
+steps: 500000
 demos: pong
 history: 3
 filters: [16, 32]

@@ -47,8 +47,8 @@ def run(agent: "Agent", steps: int, out: Path) -> None:
         command = shlex.join(["kerasrl", "resume", str(out)])
         print(f"Stopped at step {agent.steps:,}. To go on: {command}", file=sys.stderr)
         raise
-    # Episodes are dear where the environment exists once.
-    episodes = agent.settings.eval_episodes if agent.settings.single_env else _FINAL_EPISODES
+    episodes_are_dear = agent.settings.single_env or agent.collector.source.is_atari
+    episodes = agent.settings.eval_episodes if episodes_are_dear else _FINAL_EPISODES
     if agent.settings.eval_freq:
         print(f"Score: {agent.evaluate(episodes, seed=agent.settings.seed)}")
     print(f"Checkpoint: {checkpoint_path(out)}")

@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from kerasrl.collection.spaces import Frames
 from kerasrl.networks.compiled import CompiledModel
-from kerasrl.networks.flat import FlatLayout
 from kerasrl.networks.graph import Graph
 from kerasrl.networks.inference import NumpyModel
+from kerasrl.quiet import without_start_up_logs
 
 Runner = Callable[[Frames], np.ndarray]
 
@@ -21,14 +21,21 @@ class NumpyActing:
     def __init__(self, graph: Graph, average: Any, online: Any) -> None:
         self._graph, self._weights = graph, (average, online)
         self._on_host = np.zeros((2, graph.shown.size), np.float32)
-        self.refresh()
+        # One function folds after an update and after loading, so both give the same bits.
+        self._fold = tf.function(
+            lambda both: tf.stack([graph.with_folded(row) for row in tf.unstack(both)]),
+            jit_compile=True,
+            autograph=False,
+        )
+        with without_start_up_logs():
+            self.refresh()
 
     def fetch(self) -> tf.Tensor:
         """What an update's call returns for `adopt`."""
-        return tf.stack([self._graph.with_folded(weights) for weights in self._weights])
+        return tf.stack([tf.convert_to_tensor(weights) for weights in self._weights])
 
     def adopt(self, fetched: np.ndarray) -> None:
-        self._on_host[:] = fetched
+        self._on_host[:] = self._fold(fetched) if self._graph.network.head.folded else fetched
 
     def refresh(self) -> None:
         """After any other change of the weights or the units."""
@@ -53,11 +60,10 @@ class CompiledActing:
     def __init__(self, graph: Graph, online: Any, show_average: Callable[[], object]) -> None:
         """`show_average` puts the average weights into the model's own variables."""
         self._graph, self._online, parts = graph, online, graph.network
-        self._layout: FlatLayout = graph.shown
         self._copies = {
             id(v): tf.Variable(v.numpy(), trainable=False) for v in graph.shown.variables
         }
-        self._copy = tf.function(lambda: self._assign(graph.values(online)), autograph=False)
+        self._copy = tf.function(self._assign, autograph=False)
 
         def averaged(output: Any) -> Runner:
             model = CompiledModel(graph, output, {})
@@ -73,7 +79,8 @@ class CompiledActing:
         self.noisy_scores: Runner = CompiledModel(graph, parts.exploring, self._copies)
         self.refresh()
 
-    def _assign(self, values: dict[int, tf.Tensor]) -> None:
+    def _assign(self, weights: tf.Tensor) -> None:
+        values = self._graph.values(weights)
         for key, copy in self._copies.items():
             copy.assign(values[key])
 
@@ -85,10 +92,10 @@ class CompiledActing:
         self.refresh()
 
     def refresh(self) -> None:
-        self._copy()
+        self._copy(tf.convert_to_tensor(self._online))
 
     def get_state(self) -> np.ndarray:
-        return self._layout.join(self._copies).numpy()
+        return self._graph.flat.join(self._copies).numpy()
 
     def set_state(self, state: Any) -> None:
-        self._assign(self._layout.split(state))
+        self._copy(tf.constant(state))

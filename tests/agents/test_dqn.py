@@ -21,12 +21,15 @@ def with_values(online, target, **settings):
     return agent
 
 
+NO_NOISE = {"online": {}, "target": {}}
+
+
 def two_samples(weight=(1, 1), imitation=(0, 0), has_target=(True, True), horizons=1):
     """Action 0 pays 1 and goes on at a discount of 0.5. Action 2 pays 5 and ends."""
     frames = {"observation": tf.zeros((2, 2))}
     horizon = Horizon(tf.constant([1.0, 5.0]), tf.constant([0.5, 0.0]), frames)
     flags = *tf.constant([weight, imitation], tf.float32), tf.constant(has_target)
-    return Batch(frames, tf.constant([0, 2]), None, (horizon,) * horizons, *flags)
+    return Batch(frames, tf.constant([0, 2]), None, (horizon,) * horizons, *flags, NO_NOISE)
 
 
 @pytest.mark.parametrize(
@@ -61,8 +64,8 @@ def test_the_loss_by_hand(settings, batch, td_errors, loss):
 def test_fused_updates_equal_eager_ones():
     demos = kerasrl.Demonstrations.record(Signs, read_sign, 5, seed=0)
     fused, eager = (small(agent="DQfD", demos=demos) for _ in range(2))
-    batches = fused.replay.sample(8, 0, only_demos=True)
-    outcomes, weights = FusedUpdate(fused.update, fused.network.acting_weights)(batches, 2.0, 5)
+    batches = fused.replay.sample(8, 0, only_demos=True)._replace(draws=NO_NOISE)
+    outcomes, weights = FusedUpdate(fused.update, fused.network.acting.fetch, True)(batches, 2.0, 5)
     losses = [
         float(
             eager.update(tf.nest.map_structure(lambda x, i=i: tf.constant(x[i]), batches), 2.0).loss

@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 
@@ -44,6 +45,20 @@ def test_a_cautious_agent_takes_the_safe_arm_and_still_reports_means(risk, worth
 def test_a_risk_level_that_means_nothing_is_refused(settings, words):
     with pytest.raises(SettingsError, match=words):
         kerasrl.IQN(Arms, **settings)
+
+
+@pytest.mark.parametrize("network", ["dense", lambda x: keras.layers.Dense(16, "elu")(x)])
+def test_the_attitude_can_change_when_loading(network):
+    agent = trained(network=network)
+    agent.save("agent.h5")
+    assert (
+        kerasrl.load("agent.h5", env=Arms).q_values(STILL).tolist()
+        == agent.q_values(STILL).tolist()
+    )
+    assert (
+        agent.predict(STILL),
+        kerasrl.load("agent.h5", env=Arms, risk="deviation").predict(STILL),
+    ) == (0, 1)
 
 
 def test_taus_must_be_fractions():

@@ -62,6 +62,13 @@ def test_it_learns_to_remember_resumes_exactly_and_opens_in_plain_keras(variant,
     assert weights(kerasrl.load("agent.h5")) == weights(unbroken)
 
 
+def test_a_dim_spot_is_found_against_a_screens_background():
+    agent = small("Spot-v0", filters=(8,))
+    agent.fit(1_500, verbose=0)
+    agent.save("agent.h5", replay=False)
+    assert kerasrl.load("agent.h5").evaluate(100, seed=0).mean_return > 0.9
+
+
 @pytest.mark.parametrize("exploration", ["parameter_noise", "noisy_net"])
 def test_noise_keeps_to_masks_and_works_with_demonstrations(exploration):
     demos = kerasrl.Demonstrations.record(Doors, lambda _: 0, 2, seed=0)

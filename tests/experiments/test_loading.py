@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import kerasrl
-from kerasrl.checkpoint import file
-from kerasrl.errors import EnvError, SettingsError
+from kerasrl.checkpoint import blocks, file
+from kerasrl.errors import EnvError, FileError, SettingsError
 from kerasrl.experiments.loading import MissingEnvironmentWarning
 from tests.envs import Signs
 from tests.small import small, weights
@@ -90,3 +90,18 @@ def test_a_file_never_makes_us_import(saved, where, monkeypatch):
     with pytest.warns(MissingEnvironmentWarning, match="planted"):
         kerasrl.load("agent.h5")
     assert "planted" not in sys.modules
+
+
+def test_replay_comes_back_whole_a_block_at_a_time(monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 5_000)
+    agent = small("Spot-v0", network="dense", hidden=(2,), learning_starts=10**6)
+    agent.fit(100, verbose=0)
+    agent.save("agent.h5")
+    stored = agent.replay.own.store.frames["observation"]
+    assert np.array_equal(kerasrl.load("agent.h5").replay.own.store.frames["observation"], stored)
+
+    content = bytearray(Path("agent.h5").read_bytes())
+    content[content.rindex(stored[0].tobytes())] ^= 1
+    Path("agent.h5").write_bytes(content)
+    with pytest.raises(FileError, match="fails its checksum"):
+        kerasrl.load("agent.h5")
