@@ -73,7 +73,7 @@ def test_fused_updates_equal_eager_ones():
         for i in range(5)
     ]
     assert outcomes.loss == pytest.approx(losses, rel=1e-4)
-    assert weights == pytest.approx(eager.network.acting_weights().numpy(), abs=1e-4)
+    assert weights == pytest.approx(eager.network.acting.fetch().numpy(), abs=1e-4)
 
 
 def learnt_value(env, steps=3_000, **settings):
@@ -133,7 +133,7 @@ def test_divergence_is_reported_and_never_saved():
 
 
 def test_what_cannot_work_is_refused_when_the_agent_is_made():
-    with pytest.raises(EnvError, match="Discrete actions"):
+    with pytest.raises(EnvError, match="among Discrete, MultiDiscrete"):
         kerasrl.DQN("Pendulum-v1")
     with pytest.raises(SettingsError, match="needs demonstrations"):
         kerasrl.DQfD("CartPole-v1")
