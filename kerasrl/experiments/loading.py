@@ -71,6 +71,8 @@ def load(
         settings = _overridden(cls.settings_class, header, overrides, env)
         if header["network"] and "network" not in overrides:
             settings["network"] = rebuild(header["network"], custom_objects or {}, path)
+        elif "network" not in overrides and settings.get("network") not in NETWORKS:
+            raise FileError(f"{path} is refused: it names a network that it doesn't describe.")
         demos = parts["demonstrations"] and Demonstrations.from_state(parts["demonstrations"])
         if demos:
             # They were checked against the environment when the agent was first made.

@@ -105,3 +105,12 @@ def test_replay_comes_back_whole_a_block_at_a_time(monkeypatch):
     Path("agent.h5").write_bytes(content)
     with pytest.raises(FileError, match="fails its checksum"):
         kerasrl.load("agent.h5")
+
+
+def test_a_network_that_a_file_only_names_is_never_imported():
+    small().save("agent.h5")
+    parts = file.read(Path("agent.h5"), file.CHECKPOINT)
+    parts["header"]["settings"]["network"] = "colorsys:rgb_to_hsv"
+    file.write(Path("named.h5"), file.CHECKPOINT, parts)
+    with pytest.raises(FileError, match="doesn't describe"):
+        kerasrl.load("named.h5")
