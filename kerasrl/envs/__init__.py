@@ -7,3 +7,9 @@ gymnasium.register(
     entry_point="kerasrl.envs.game_2048:Game2048",
     vector_entry_point="kerasrl.envs.game_2048:VectorGame2048",
 )
+gymnasium.register(
+    "kerasrl/HungryGeese-v0",
+    entry_point="kerasrl.envs.geese.env:HungryGeese",
+    vector_entry_point="kerasrl.envs.geese.env:VectorHungryGeese",
+    order_enforce=False,  # a wrapper's spec deep-copies the arguments, and opponents may be agents
+)

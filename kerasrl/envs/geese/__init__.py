@@ -1,0 +1,1 @@
+"""Kaggle's Hungry Geese: snake for four players. The agent plays goose 0."""
