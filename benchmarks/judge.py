@@ -20,7 +20,7 @@ def play(env_id: str, policy: Policy, first_seed: int) -> float:
     while playing:
         actions = policy(observations)
         for i in sorted(playing):
-            observations[i], reward, terminated, truncated, _ = envs[i].step(int(actions[i]))
+            observations[i], reward, terminated, truncated, _ = envs[i].step(actions[i])
             total += float(reward)
             if terminated or truncated:
                 playing.remove(i)

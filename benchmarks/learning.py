@@ -15,10 +15,11 @@ from gymnasium.wrappers import TransformObservation, TransformReward
 import kerasrl
 from benchmarks.judge import Judge
 from benchmarks.ours import Judged
-from benchmarks.tasks import Arms, Chain, cartpole_without_velocities
-from benchmarks.workloads import STEP_BUDGET, WORKLOADS
+from benchmarks.tasks import Arms, Chain, cartpole_without_velocities, moved_pendulum
+from benchmarks.workloads import STEP_BUDGET, WORKLOADS, TimeToSolved
 
 LANDER, EPISODES, LOOK_EVERY = "LunarLander-v3", 100, 10_000
+CONTINUOUS_LANDER = "LunarLanderContinuous-v3"
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,51 @@ class ScoreWith:
     settings: dict[str, Any] = field(default_factory=dict)
     agent: str = "DQN"
     episodes: int = EPISODES
+    n_demos: int | None = None  # of those that the settings name
 
     def measure(self, seed: int) -> float:
-        agent = getattr(kerasrl, self.agent)(self.env, seed=seed, **self.settings)
+        settings = dict(self.settings)
+        if self.n_demos:
+            demos = kerasrl.Demonstrations.load(settings["demos"])
+            settings["demos"] = demos[np.random.default_rng(seed).permutation(10)[: self.n_demos]]
+        agent = getattr(kerasrl, self.agent)(self.env, seed=seed, **settings)
         agent.fit(self.steps, verbose=0)
         return agent.evaluate(self.episodes, seed=seed).mean_return
+
+
+@dataclass(frozen=True)
+class StepsSaved:
+    """SAC's steps to solve the continuous lander with demonstrations, as a percentage of those
+    that it needs without. The judge looks every 2,000 steps, first after those.
+    """
+
+    target, is_ceiling = 20, True
+
+    def measure(self, seed: int) -> float:
+        def steps(**settings: Any) -> float:
+            judge = Judge(TimeToSolved(CONTINUOUS_LANDER, "", 200, 2_000, {}))
+            agent = kerasrl.SAC(CONTINUOUS_LANDER, seed=seed, **settings)
+            agent.fit(STEP_BUDGET, callbacks=[Judged(judge)], verbose=0)
+            return judge.result["steps"] if judge.result["solved"] else np.nan
+
+        return 100 * steps(demos="lunar_lander_continuous") / steps()
+
+
+@dataclass(frozen=True)
+class FlagsReached:
+    """The percentage of episodes in which PPO's car arrives, after 300,000 steps."""
+
+    curiosity: bool
+    target = 50
+
+    def measure(self, seed: int) -> float:
+        agent = kerasrl.PPO("MountainCar-v0", curiosity=self.curiosity, seed=seed)
+        agent.fit(300_000, verbose=0)
+        return 100 * float(np.mean(agent.evaluate(EPISODES, seed=seed).lengths < 200))
+
+    @property
+    def is_ceiling(self) -> bool:
+        return not self.curiosity
 
 
 @dataclass(frozen=True)
@@ -178,6 +219,28 @@ for network in ("dense", "lstm", "inception_lstm"):
     TASKS[f"hidden velocities, {network}"] = ScoreWith(
         cartpole_without_velocities, 50_000, 475, {"network": network, "history": 4}
     )
+for agent in ("DDPG", "TD3", "SAC"):
+    TASKS[f"pendulum, {agent}"] = ScoreWith("Pendulum-v1", 20_000, -200, agent=agent)
+    TASKS[f"moved pendulum, {agent}"] = ScoreWith(moved_pendulum, 20_000, -20_000, agent=agent)
+for agent, steps in {"TD3": 200_000, "SAC": 200_000, "PPO": 1_000_000}.items():
+    TASKS[f"continuous lander, {agent}"] = ScoreWith(CONTINUOUS_LANDER, steps, 200, agent=agent)
+for agent, steps in {"PPO": 100_000, "A2C": 500_000, "REINFORCE": 500_000}.items():
+    TASKS[f"cartpole, {agent}"] = ScoreWith("CartPole-v1", steps, 475, agent=agent)
+for agent in ("TD3", "SAC"):
+    TASKS[f"continuous car, 5 demonstrations, {agent}"] = ScoreWith(
+        "MountainCarContinuous-v0",
+        20_000,
+        90,
+        {"demos": "mountain_car_continuous"},
+        agent,
+        n_demos=5,
+    )
+TASKS |= {
+    "continuous lander, % of SAC's steps with 10 demonstrations": StepsSaved(),
+    "car, % at the flag, PPO with curiosity": FlagsReached(curiosity=True),
+    "car, % at the flag, PPO without (expected to fail)": FlagsReached(curiosity=False),
+    "lander, BC": ScoreWith(LANDER, 0, 200, {"demos": "lunar_lander"}, "BC"),
+}
 
 
 def measure(job: tuple[str, int]) -> float:

@@ -6,7 +6,16 @@ import sys
 import kerasrl
 from benchmarks.judge import Judge, steps_per_second
 from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, TimeToSolved
-from kerasrl import DQN  # imports TensorFlow, before any clock starts
+from kerasrl.experiments.building import agent_class
+
+PLAIN = {"layer_norm": False, "average_rate": 1}
+PLAIN_REPLAY = PLAIN | {"prioritized": False, "n_step": 1}
+PLAIN_Q = {"double": False, "dueling": False, "noise_weighting": False, "huber_delta": 1}
+EXTRAS_OFF = {
+    "DQN": PLAIN_REPLAY | PLAIN_Q,
+    "SAC": PLAIN_REPLAY | {"policy_delay": 1},
+    "PPO": PLAIN | {"activation": "tanh"},
+}
 
 
 class Judged(kerasrl.callbacks.Callback):
@@ -24,15 +33,16 @@ def time_to_solved(workload: TimeToSolved, seed: int) -> dict[str, float]:
 
 
 def equal_settings(workload: EqualSettings, seed: int) -> dict[str, float]:
-    extras_off = dict.fromkeys(
-        ("double", "dueling", "prioritized", "layer_norm", "noise_weighting"), False
-    )
-    settings = workload.shared_settings | extras_off | {"n_step": 1, "huber_delta": 1}
-    agent = DQN(workload.env, seed=seed, n_envs=1, hidden=workload.hidden, **settings)
+    settings = workload.settings | EXTRAS_OFF[workload.agent]
+    if "n_steps" in settings:
+        settings["rollout_steps"] = settings.pop("n_steps")
+    shape = {"n_envs": workload.n_envs, "hidden": workload.hidden}
+    agent = getattr(kerasrl, workload.agent)(workload.env, seed=seed, **shape, **settings)
     return steps_per_second(workload, lambda steps: agent.fit(steps, verbose=0))
 
 
 if __name__ == "__main__":
     workload, seed = WORKLOADS[sys.argv[1]], int(sys.argv[2])
+    agent_class(workload.agent)  # imports TensorFlow, before any clock starts
     measure = time_to_solved if isinstance(workload, TimeToSolved) else equal_settings
     print(json.dumps({**measure(workload, seed), "version": kerasrl.__version__}))

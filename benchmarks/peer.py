@@ -5,23 +5,25 @@ import json
 import sys
 from typing import Any
 
-from stable_baselines3.common.env_util import make_atari_env
+from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
 from benchmarks.judge import Judge, steps_per_second
 from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, TimeToSolved
 
 
+def falling(start: float, steps: int) -> Any:
+    """A peer's schedule is a function of the share of the step budget that is left."""
+    return lambda left: start * max(0.0, 1 - (1 - left) * STEP_BUDGET / steps)
+
+
 def time_to_solved(library: Any, workload: TimeToSolved, seed: int) -> dict[str, float]:
-    judge = Judge(workload)
-    model = library.DQN(
-        "MlpPolicy",
-        workload.env,
-        seed=seed,
-        policy_kwargs={"net_arch": list(workload.peer_hidden)},
-        exploration_fraction=workload.peer_exploration_steps / STEP_BUDGET,
-        **workload.peer_settings,
-    )
+    judge, settings = Judge(workload), dict(workload.peer_settings)
+    if workload.peer_decay_steps:
+        for name in ("learning_rate", "clip_range"):
+            settings[name] = falling(settings[name], workload.peer_decay_steps)
+    env = make_vec_env(workload.env, workload.peer_envs, seed)
+    model = getattr(library, workload.agent)("MlpPolicy", env, seed=seed, **settings)
 
     def policy(observations: Any) -> Any:
         return model.predict(observations, deterministic=True)[0]
@@ -41,8 +43,10 @@ def equal_settings(library: Any, workload: EqualSettings, seed: int) -> dict[str
         # Both peers' CnnPolicy is the 84x84 network, with its dense layer of 512.
         policy, env, network = "CnnPolicy", atari(workload.env, seed), {}
     else:
-        policy, env, network = "MlpPolicy", workload.env, {"net_arch": list(workload.hidden)}
-    model = library.DQN(policy, env, seed=seed, policy_kwargs=network, **workload.shared_settings)
+        policy, network = "MlpPolicy", {"net_arch": list(workload.hidden)}
+        env = make_vec_env(workload.env, workload.n_envs, seed)
+    agent = getattr(library, workload.agent)
+    model = agent(policy, env, seed=seed, policy_kwargs=network, **workload.settings)
     return steps_per_second(workload, lambda steps: model.learn(steps, reset_num_timesteps=False))
 
 

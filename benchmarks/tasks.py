@@ -57,3 +57,9 @@ class Arms(gym.Env[Any, int]):
 def cartpole_without_velocities() -> gym.Env[Any, Any]:
     space = spaces.Box(-np.inf, np.inf, (2,))
     return TransformObservation(gym.make("CartPole-v1"), lambda x: x[::2], space)
+
+
+def moved_pendulum() -> gym.Env[Any, Any]:
+    """Actions run from 0 to 10, and rewards are 100 times as large."""
+    env = gym.wrappers.RescaleAction(gym.make("Pendulum-v1"), np.float32(0), np.float32(10))
+    return gym.wrappers.TransformReward(env, lambda reward: 100 * float(reward))

@@ -9,6 +9,7 @@ from gymnasium.envs.box2d.lunar_lander import heuristic
 import kerasrl
 
 LANDER = gym.make("LunarLander-v3")
+CONTINUOUS_LANDER = gym.make("LunarLanderContinuous-v3")
 
 
 def balance_pole(observation: np.ndarray) -> int:
@@ -22,6 +23,11 @@ def rock_car(observation: np.ndarray) -> int:
     return 2 if observation[1] >= 0 else 0
 
 
+def rock_car_smoothly(observation: np.ndarray) -> np.ndarray:
+    """The same with a throttle, which is eased because force has a cost."""
+    return np.array([0.6 if observation[1] > 0 else -0.6])
+
+
 def pump_swing(observation: np.ndarray) -> int:
     """Turn the joint with the outer link's swing and against the inner link's."""
     inner_spin, outer_spin = observation[4:]
@@ -33,11 +39,25 @@ def land(observation: np.ndarray) -> int:
     return heuristic(LANDER, observation)
 
 
+def land_smoothly(observation: np.ndarray) -> np.ndarray:
+    return heuristic(CONTINUOUS_LANDER, observation)
+
+
 TASKS = {
     "cartpole": ("CartPole-v1", balance_pole, "a script (a linear controller)"),
     "mountain_car": ("MountainCar-v0", rock_car, "a script (push with the velocity)"),
     "acrobot": ("Acrobot-v1", pump_swing, "a script (pump the swing)"),
     "lunar_lander": ("LunarLander-v3", land, "a script (Gymnasium's heuristic)"),
+    "mountain_car_continuous": (
+        "MountainCarContinuous-v0",
+        rock_car_smoothly,
+        "a script (push with the velocity)",
+    ),
+    "lunar_lander_continuous": (
+        "LunarLanderContinuous-v3",
+        land_smoothly,
+        "a script (Gymnasium's heuristic)",
+    ),
 }
 
 if __name__ == "__main__":

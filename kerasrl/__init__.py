@@ -10,18 +10,29 @@ from kerasrl import envs as envs
 
 if TYPE_CHECKING:
     from kerasrl import callbacks
+    from kerasrl.agents.bc import BC
+    from kerasrl.agents.ddpg import DDPG, TD3
     from kerasrl.agents.dqn import DQN, DQfD
     from kerasrl.agents.iqn import IQN
+    from kerasrl.agents.policy_gradient import A2C, PPO, REINFORCE
+    from kerasrl.agents.sac import SAC
     from kerasrl.demonstrations.container import Demonstrations
     from kerasrl.errors import KerasRLError
     from kerasrl.experiments.building import build
     from kerasrl.experiments.loading import load
     from kerasrl.maths.lookahead import Lookahead
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "A2C",
+    "BC",
+    "DDPG",
     "DQN",
     "IQN",
+    "PPO",
+    "REINFORCE",
+    "SAC",
+    "TD3",
     "DQfD",
     "Demonstrations",
     "KerasRLError",
@@ -35,6 +46,13 @@ _HOMES = {
     "DQN": "agents.dqn",
     "DQfD": "agents.dqn",
     "IQN": "agents.iqn",
+    "DDPG": "agents.ddpg",
+    "TD3": "agents.ddpg",
+    "SAC": "agents.sac",
+    "PPO": "agents.policy_gradient",
+    "A2C": "agents.policy_gradient",
+    "REINFORCE": "agents.policy_gradient",
+    "BC": "agents.bc",
     "Lookahead": "maths.lookahead",
     "Demonstrations": "demonstrations.container",
     "KerasRLError": "errors",

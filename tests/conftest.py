@@ -1,8 +1,10 @@
+import multiprocessing
 import os
 import shlex
 import signal
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,19 @@ def python():
         done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def new_process():
+    """Runs code in a new process that has imported Keras and nothing of ours, which is quicker."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["keras"])
+
+    def run(code):
+        with ProcessPoolExecutor(1, context) as pool:
+            pool.submit(exec, code, {}).result()
 
     return run
 

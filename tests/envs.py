@@ -43,7 +43,9 @@ class Constant(gym.Env):
     observation_space = spaces.Box(-1, 1, (1,))
     action_space = spaces.Discrete(2)
 
-    def __init__(self, rewards=(1.0,), terminates=True):
+    def __init__(self, rewards=(1.0,), terminates=True, is_continuous=False):
+        if is_continuous:
+            self.action_space = spaces.Box(-1, 1, (1,))
         self.rewards, self.terminates, self.turn = rewards, terminates, 0
 
     def reset(self, seed=None, options=None):
@@ -121,6 +123,28 @@ def read_sign(observation):
     return int(observation[0]) - 1
 
 
+class Aim(Signs):
+    """Pays for a continuous action near the sign's own, a quarter to three quarters of the way up.
+
+    The best return is 5, and that of ignoring the sign 4.17.
+    """
+
+    def __init__(self, form="box", pay=1.0, space=None):
+        super().__init__(form, pay)
+        self.action_space = space or spaces.Box(np.float32([2, -10]), np.float32([6, 30]))
+        low, high = self.action_space.low, self.action_space.high
+        self.low, self.high = np.where(low > -np.inf, low, -2), np.where(high < np.inf, high, 2)
+
+    def goal(self, sign):
+        return self.low + (sign + 1) / 4 * (self.high - self.low)
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        miss = np.mean(np.abs(action - self.goal(self.sign)) / (self.high - self.low))
+        self.left -= 1
+        return self.next_sign(), self.pay * (1 - miss), self.left == 0, False, {}
+
+
 class Doors(gym.Env):
     """Two steps, each paying its action. The second allows only 0 and 1, and the end nothing."""
 
@@ -142,9 +166,8 @@ class Doors(gym.Env):
 class Recall(gym.Env):
     """Shows a sign and then two blanks, and pays for naming the sign at the end."""
 
-    action_space = spaces.Discrete(2)
-
-    def __init__(self, form="box"):
+    def __init__(self, form="box", is_continuous=False):
+        self.action_space = spaces.Box(0, 1, (1,)) if is_continuous else spaces.Discrete(2)
         self.observation_space, self.show = SIGNS[form]
 
     def reset(self, seed=None, options=None):
@@ -154,7 +177,8 @@ class Recall(gym.Env):
 
     def step(self, action):
         self.left -= 1
-        return self.show(2), float(not self.left and action == self.sign), not self.left, False, {}
+        closeness = 1 - np.abs(action - self.sign).item()
+        return self.show(2), closeness * (not self.left), not self.left, False, {}
 
 
 class Dials(gym.Env):
@@ -229,6 +253,7 @@ class Stateful(Counter):
 
 
 gym.register("Signs-v0", Signs)
+gym.register("Aim-v0", Aim)
 gym.register("Recall-v0", Recall)
 gym.register("Spot-v0", Spot)
 gym.register("Counter-v0", Counter)

@@ -19,16 +19,22 @@ SMALL = {
     "eval_episodes": 2,
     "seed": 0,
 }
+SHORT_ROLLOUTS = {"rollout_steps": 10, "n_epochs": 4}
 
 
 def small(env="Signs-v0", agent="DQN", **settings):
     import tests.envs  # noqa: F401
 
     copies = {"n_envs": 4} if isinstance(env, str | type) or callable(env) else {}
-    return getattr(kerasrl, agent)(env, **(SMALL | copies | settings))
+    cls = getattr(kerasrl, agent)
+    fields = cls.settings_class.model_fields
+    usual = {name: x for name, x in (SMALL | SHORT_ROLLOUTS).items() if name in fields}
+    return cls(env, **(usual | copies | settings))
 
 
 def weights(agent):
     """Every set of weights, as bytes."""
-    state = agent.network.get_state()["weights"]
-    return np.concatenate(list(state.values())).tobytes()
+    networks = getattr(agent, "networks", [agent.network])
+    return np.concatenate(
+        [w for x in networks for w in x.get_state()["weights"].values()]
+    ).tobytes()

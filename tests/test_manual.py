@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from kerasrl.agents.agent import Agent
-from kerasrl.agents.off_policy import OffPolicyAgent
 from kerasrl.demonstrations import pong
 from kerasrl.settings.reference import reference_page
 
@@ -19,18 +18,20 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 @pytest.fixture
 def small_budget(monkeypatch):
     """Cuts every count of steps and episodes. Returns the agents that have been made."""
-    made, init, fit, evaluate = [], OffPolicyAgent.__init__, Agent.fit, Agent.evaluate
+    made, init, fit, evaluate = [], Agent.__init__, Agent.fit, Agent.evaluate
 
     def brief_init(self, *args, **settings):
         brief = {"pretrain_updates": 64, "learning_starts": 100, "eval_freq": 200}
-        init(self, *args, **({"updates_per_call": 4} | settings | brief))
+        brief = {"updates_per_call": 4} | settings | brief | {"rollout_steps": 2}
+        known = self.settings_class.model_fields.keys() | settings.keys()
+        init(self, *args, **{name: value for name, value in brief.items() if name in known})
         made.append(self)
 
     def brief_evaluation(self, episodes=2, **options):
         return evaluate(self, 2, **options)
 
     monkeypatch.setattr(pong, "GAMES", 1)
-    monkeypatch.setattr(OffPolicyAgent, "__init__", brief_init)
+    monkeypatch.setattr(Agent, "__init__", brief_init)
     monkeypatch.setattr(Agent, "fit", lambda self, n, **options: fit(self, min(n, 400), **options))
     monkeypatch.setattr(Agent, "evaluate", brief_evaluation)
     monkeypatch.setattr(Agent, "by_name", Agent.by_name.copy())

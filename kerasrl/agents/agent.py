@@ -16,16 +16,18 @@ from kerasrl.agents import driver, saving, setup
 from kerasrl.agents.policy import Policy
 from kerasrl.callbacks.callback import Callback, CallbackStates
 from kerasrl.checkpoint.file import checkpoint_name
-from kerasrl.collection.actions import Actions
 from kerasrl.collection.collector import Collector
+from kerasrl.collection.controls import Controls, actions_of
 from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, play, summarise
 from kerasrl.collection.history import WindowLayout
 from kerasrl.collection.source import opened
 from kerasrl.collection.spaces import MASK, Frames, Layout
 from kerasrl.collection.stepper import Stepper
 from kerasrl.demonstrations.container import Demonstrations
+from kerasrl.demonstrations.episodes import Episodes
+from kerasrl.demonstrations.matching import matched
 from kerasrl.errors import EnvError
-from kerasrl.maths.actions import best_action
+from kerasrl.networks.trained import TrainedNetwork
 from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.config import count
 
@@ -37,6 +39,7 @@ class Agent(ABC):
 
     settings_class: ClassVar[type[AgentSettings]]
     by_name: ClassVar[dict[str, type["Agent"]]] = {}
+    network: TrainedNetwork  # the one that acts
 
     def __init_subclass__(cls) -> None:
         if "settings_class" in vars(cls):
@@ -48,20 +51,25 @@ class Agent(ABC):
         *,
         observation_space: spaces.Space[Any] | None = None,
         action_space: spaces.Space[Any] | None = None,
+        demos: Any = None,
         **settings: Any,
     ) -> None:
+        is_loaded = isinstance(demos, Demonstrations)
+        settings["demos"] = (demos.source or "in memory") if is_loaded else demos
         self.settings, source = setup.prepare(self.settings_class, env, settings, observation_space)
         self.observation_space, self.action_space = setup.spaces_of(
-            self.settings.agent_name, source, observation_space, action_space
+            self.settings, source, observation_space, action_space
         )
         self.layout = Layout(self.observation_space)
         self.windows = WindowLayout(self.layout, self.settings.history)
-        self.actions = Actions(self.action_space)
+        self.actions = actions_of(self.action_space)
         self.env_name = source.name if source else "the agent's environment"
         self.recipe = saving.Recipe.of(source, self.settings)
         self.collector = Collector(source, self.settings.n_envs)
         self.tally = EpisodeTally(self.settings.n_envs)
-        self.demos: Demonstrations | None = None
+        self.demos: Demonstrations | None = demos
+        if self.settings.demos is not None and not is_loaded:
+            self.demos = Demonstrations.load(self.settings.demos)
         self.run_id = secrets.token_hex(8)
         self.lineage: deque[str] = deque(maxlen=1_000)  # the whole saves that it descends from
         self.steps = self.updates = self.planned_steps = 0
@@ -71,22 +79,22 @@ class Agent(ABC):
         self._predicting = np.random.default_rng([self.settings.seed or 0, 1])
 
     @property
-    @abstractmethod
     def model(self) -> keras.Model:
-        """The Keras model from raw observations to [batch, actions] scores."""
+        """The Keras model from raw observations to [batch, actions] scores, or to the action."""
+        return self.network.model
 
     @property
-    @abstractmethod
     def own_network(self) -> keras.Model | None:
         """The part of `model` that the user brought."""
+        return self.network.parts.own
 
-    @abstractmethod
     def scores(self, frames: Frames) -> np.ndarray:
         """What `model` gives, quickly."""
+        return self.network.acting.scores(frames)
 
     @abstractmethod
     def explore(self, frames: Frames, generator: np.random.Generator) -> np.ndarray:
-        """The index of the action to take in training, for each row of `frames`."""
+        """The action to take in training for each row of `frames`: an index, or from -1 to 1."""
 
     @abstractmethod
     def advance(self) -> list[Episode]:
@@ -165,6 +173,8 @@ class Agent(ABC):
     def _masked(self, frames: Frames, mask: Any, call: str) -> Frames:
         if mask is not None:
             n, origin = len(next(iter(frames.values()))), f"The call to {call}"
+            if isinstance(self.actions, Controls):
+                raise EnvError(f"{origin} gave a mask, but continuous actions have none.")
             masks = [mask] * n if self.actions.is_one_mask(mask) else mask
             frames[MASK] = self.actions.stack_masks(masks, n, origin)
             if call != "observe" and not self.actions.leaves_a_choice(frames[MASK]):
@@ -172,8 +182,13 @@ class Agent(ABC):
         return frames
 
     def choose_actions(self, frames: Frames) -> np.ndarray:
-        allowed = self.actions.allowed(frames.get(MASK))
-        return self.actions.to_env(best_action(self.scores(frames), allowed))
+        return self.actions.best(self.scores(frames), frames.get(MASK))
+
+    def demonstrated(self) -> Episodes | None:
+        """The demonstrations, checked against the environment and put in its types."""
+        if self.demos is None:
+            return None
+        return matched(self.demos, self.layout, self.actions, self.env_name)
 
     @contextmanager
     def playground(self, env: Any) -> Iterator[tuple[Stepper, int | None]]:
@@ -205,6 +220,7 @@ class Agent(ABC):
             "updates": self.updates,
             "planned_steps": self.planned_steps,
             "seconds": self.seconds,
+            "network": self.network.get_state(),
             "tally": self.tally.get_state(),
             "environments": self.collector.get_state() if replay else None,
             "callbacks": self.callback_states.get_state(),
@@ -215,6 +231,7 @@ class Agent(ABC):
         self.steps, self.updates = state["steps"], state["updates"]
         self.planned_steps = state["planned_steps"]
         self.lineage.extend(state["lineage"])
+        self.network.set_state(state["network"])
         self.tally.set_state(state["tally"])
         self.collector.set_state(state["environments"])
         self.callback_states.set_state(state["callbacks"])

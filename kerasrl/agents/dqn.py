@@ -7,10 +7,10 @@ import tensorflow as tf
 
 from kerasrl.agents.fused import Outcome
 from kerasrl.agents.off_policy import OffPolicyAgent
+from kerasrl.collection.actions import Actions
 from kerasrl.collection.spaces import MASK, Frames
-from kerasrl.errors import SettingsError
 from kerasrl.exploration.epsilon_greedy import epsilon_at
-from kerasrl.exploration.explorer import Explorer
+from kerasrl.exploration.value_explorer import ValueExplorer
 from kerasrl.maths.losses import (
     action_value,
     large_margin_loss,
@@ -18,7 +18,8 @@ from kerasrl.maths.losses import (
     q_learning_target,
     td_loss,
 )
-from kerasrl.networks.q_network import Network, q_network
+from kerasrl.networks.network import Network
+from kerasrl.networks.q_network import q_network
 from kerasrl.replay.batch import Batch, Horizon
 from kerasrl.settings.dqn import DQfDSettings, DQNSettings
 
@@ -39,11 +40,12 @@ class DQN(OffPolicyAgent):
     """
 
     settings: DQNSettings
+    actions: Actions
     settings_class: ClassVar[type[DQNSettings]] = DQNSettings
 
     def __init__(self, env: Any = None, **settings: Any) -> None:
         super().__init__(env, **settings)
-        self.explorer = Explorer(self.network, self.actions, self.settings)
+        self.explorer = ValueExplorer(self.network, self.actions, self.settings)
 
     def build_network(self, generator: np.random.Generator) -> Network:
         return q_network(self.windows, self.actions, self.settings, generator)
@@ -76,7 +78,7 @@ class DQN(OffPolicyAgent):
 
     def target(self, horizon: Horizon, draws: dict[str, Any], reward_unit: tf.Tensor) -> tf.Tensor:
         q_of, next_frames = self.network, horizon.next_frames
-        picking_q = valuing_q = q_of(self.valuing_weights, next_frames, draws["target"])
+        picking_q = valuing_q = q_of(q_of.target, next_frames, draws["target"])
         if self.settings.double:
             picking_q = q_of(q_of.online, next_frames, draws["online"])
         allowed = self.allowed(next_frames)
@@ -100,10 +102,6 @@ class DQN(OffPolicyAgent):
             noise = tf.stop_gradient(tf.exp(tf.nn.relu(log_noise)))
         losses = [td_loss(error / noise, s.huber_delta) for error in td_errors]
         return Errors(q, td_errors[0] / noise, [misfit + losses[0], *losses[1:]], penalty)
-
-    @property
-    def valuing_weights(self) -> Any:
-        return self.network.target if self.settings.target_network else self.network.online
 
     def allowed(self, frames: dict[str, tf.Tensor]) -> Any:
         return self.actions.allowed(frames.get(MASK), tf.gather)
@@ -154,11 +152,3 @@ class DQfD(DQN):
     """DQN that pre-trains on demonstrations, and then keeps them in every batch."""
 
     settings_class = DQfDSettings
-
-    def __init__(self, env: Any = None, *, demos: Any = None, **settings: Any) -> None:
-        if demos is None:
-            raise SettingsError(
-                "DQfD needs demonstrations: set demos to a file, a shipped name or a "
-                "kerasrl.Demonstrations. Without any, use DQN."
-            )
-        super().__init__(env, demos=demos, **settings)

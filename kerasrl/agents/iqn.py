@@ -33,7 +33,7 @@ class IQN(DQN):
     def target(self, horizon: Horizon, draws: dict[str, Any], reward_unit: tf.Tensor) -> tf.Tensor:
         """[taus, batch]. The risk attitude picks the next action, as it does in acting."""
         network, next_frames, noise = self.network, horizon.next_frames, draws["target"]
-        values = network.graph.values(self.valuing_weights, noise)
+        values = network.graph.values(network.target, noise)
         outputs = [network.parts.outputs[0], network.parts.features]
         picking, features = network.graph.run(outputs, values, next_frames)
         if self.settings.double:
@@ -77,7 +77,8 @@ class IQN(DQN):
             raise SettingsError(f"taus must be a list of fractions from 0 to 1, not {taus!r}.")
         frames, is_batch = self.windows.read(observation, "The call to quantiles")
         network = self.network
-        features, values = network.acting.features(frames), network.graph.values(network.average)
+        features = network.acting.run(network.parts.features, frames, is_average=True)
+        values = network.graph.values(network.average)
         in_units = self._quantiles(values, features, tf.constant(fractions, tf.float32), {})
         quantiles = self.without_padding(in_units.numpy() * network.units.reward.unit)
         return quantiles.swapaxes(0, 1) if is_batch else quantiles[:, 0]

@@ -1,22 +1,20 @@
 """The off-policy loop: act, store, and update when enough updates are due."""
 
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasrl.agents.agent import Agent
+from kerasrl.agents.curiosity import Transitions
 from kerasrl.agents.fused import Outcome
 from kerasrl.agents.learner import Learner
-from kerasrl.collection.episodes import Episode
-from kerasrl.collection.spaces import MASK, Frames
+from kerasrl.agents.reinforcement import ReinforcementAgent
+from kerasrl.collection.spaces import MASK
 from kerasrl.collection.stepper import Step, checked_rewards
-from kerasrl.demonstrations.container import Demonstrations
-from kerasrl.demonstrations.matching import matched
 from kerasrl.errors import KerasRLError
-from kerasrl.networks.q_network import Network
+from kerasrl.networks.network import Network
 from kerasrl.networks.trained import TrainedNetwork
 from kerasrl.replay.batch import Batch
 from kerasrl.replay.replay import Replay
@@ -24,29 +22,23 @@ from kerasrl.replay.store import Store
 from kerasrl.settings.off_policy import OffPolicySettings
 
 
-class OffPolicyAgent(Agent):
+class OffPolicyAgent(ReinforcementAgent):
     """An algorithm fills in `build_network`, `update` and `explore`."""
 
     settings: OffPolicySettings
+    acting_network_has_target: ClassVar[bool] = True
 
-    def __init__(self, env: Any = None, *, demos: Any = None, **settings: Any) -> None:
-        source = (demos.source or "in memory") if isinstance(demos, Demonstrations) else demos
-        super().__init__(env, demos=source, **settings)
-        s = self.settings
-        if s.demos is not None and not isinstance(demos, Demonstrations):
-            demos = Demonstrations.load(s.demos)
-        self.demos = demos
-        demo_store = None
-        if demos is not None:
-            episodes = matched(demos, self.layout, self.actions, self.env_name)
-            episodes = episodes._replace(rewards=self._clipped(episodes.rewards))
-            demo_store = Store.of_episodes(episodes, self.layout, self.actions, s.history)
-
-        initialising, sampling, self._exploring = np.random.default_rng(s.seed).spawn(3)
+    def __init__(self, env: Any = None, **settings: Any) -> None:
+        super().__init__(env, **settings)
+        s, episodes = self.settings, self.demonstrated()
+        demo_store = episodes and Store.of_episodes(episodes, self.layout, self.actions, s.history)
         self._store = Store(self.layout, self.actions, s.buffer_size, s.n_envs, s.history)
-        self.replay = Replay(self._store, demo_store, self.horizons, s, sampling)
-        self.network = TrainedNetwork(self.build_network(initialising), s)
-        self._learner = Learner(self.update, self.network, self.replay)
+        horizons = (*self.horizons, 1) if self.curiosity else self.horizons
+        self.replay = Replay(self._store, demo_store, horizons, s, self._sampling)
+        parts = self.build_network(self._initialising)
+        self.network = TrainedNetwork(parts, s, self.acting_network_has_target)
+        self.networks = [self.network]  # all that `update` trains
+        self._learner = Learner(self.update, self.network, self.replay, s.batch_size)
         self._updates_due = 0
         self._awaiting_outcome: np.ndarray | None = None
 
@@ -61,25 +53,13 @@ class OffPolicyAgent(Agent):
         """A chance to look at one call's batches, and to add random `draws` to them."""
         return batches
 
-    def before_acting(self, frames: Frames, generator: np.random.Generator) -> Frames:
-        """A chance to add to what `explore` is shown in training."""
-        return frames
+    def on_wider_reward_unit(self, growth: float) -> None:
+        """A chance to rescale what is kept in reward units outside the networks."""
 
     @property
     def horizons(self) -> tuple[int, ...]:
         """How many steps each of a batch's horizons looks ahead."""
         return (self.settings.n_step,)
-
-    @property
-    def model(self) -> keras.Model:
-        return self.network.model
-
-    @property
-    def own_network(self) -> keras.Model | None:
-        return self.network.parts.own
-
-    def scores(self, frames: Frames) -> np.ndarray:
-        return self.network.acting.scores(frames)
 
     @property
     def pretrain_updates_left(self) -> int:
@@ -92,20 +72,9 @@ class OffPolicyAgent(Agent):
             min(self.pretrain_updates_left, self.settings.updates_per_call), only_demos=True
         )
 
-    def advance(self) -> list[Episode]:
-        collector = self.collector
-        if not collector.is_running:
-            self._awaiting_outcome = None
-            if began := list(self.start_episodes()):
-                self._store.begin(collector.stepper.frames, began)
-        stepper = collector.stepper
-        indices = self._choose(stepper.frames)
-        step = collector.step(self.actions.to_env(indices))
-        return self._absorb(indices, step, stepper.frames)
-
-    def _choose(self, newest: Frames) -> np.ndarray:
-        frames = newest if self.settings.history == 1 else self._store.newest()
-        return self.explore(self.before_acting(frames, self._exploring), self._exploring)
+    def start_episodes(self) -> Sequence[int]:
+        self._awaiting_outcome = None
+        return super().start_episodes()
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The action to take now, exploring. Follow it with `observe`."""
@@ -145,51 +114,55 @@ class OffPolicyAgent(Agent):
             self.frames_of(next_observation, next_mask, "observe"),
             ended=[0] if terminated or truncated else [],
         )
-        indices, self._awaiting_outcome = self._awaiting_outcome, None
-        self._absorb(indices, step, step.next_frames)
+        actions, self._awaiting_outcome = self._awaiting_outcome, None
+        self._absorb(actions, step, step.next_frames)
 
-    def _absorb(self, indices: np.ndarray, step: Step, frames: Frames) -> list[Episode]:
-        s, store = self.settings, self._store
-        store.add(
-            indices, self._clipped(step.reward), step.terminated, step.next_frames, step.stepped
-        )
-        if step.began:
-            store.begin(frames, step.began)
-        episodes = self.tally.add(step)
-        before, self.steps = self.steps, self.steps + s.n_envs
-        if store.steps_added >= s.learning_starts:
-            periods = self.steps // s.train_freq - before // s.train_freq
+    def learn_if_due(self, steps_before: int) -> None:
+        s = self.settings
+        if self._store.steps_added >= s.learning_starts:
+            periods = self.steps // s.train_freq - steps_before // s.train_freq
             self._updates_due += periods * s.gradient_steps
             while self._updates_due >= s.updates_per_call:
                 self._updates_due -= s.updates_per_call
                 self._learn(s.updates_per_call)
-        return episodes
-
-    def _clipped(self, rewards: np.ndarray) -> np.ndarray:
-        limit = self.settings.reward_clip
-        return rewards if limit is None else rewards.clip(-limit, limit)
 
     def _learn(self, n: int, only_demos: bool = False) -> None:
-        network = self.network
-        self._learner.finish()
-        batches = self.replay.sample(self.settings.updates_per_call, self.steps, only_demos)
+        s, units = self.settings, self.network.units
+        batches = self.replay.sample(s.updates_per_call, self.steps, only_demos)
+        if self.curiosity:
+            batches = self._with_bonus(batches, n)
         seen = [batches.frames, *(horizon.next_frames for horizon in batches.horizons)]
-        network.cover(seen, batches.reward)
+        unit_before = units.reward.get_state()  # 0 until a reward is seen
+        for network in self.networks:
+            network.cover(seen, batches.reward)
+        if unit_before and units.reward.unit > unit_before:
+            self.on_wider_reward_unit(units.reward.unit / unit_before)
         if only_demos:
-            network.units.jitter(batches.frames, self.settings.pretrain_jitter, self._exploring)
+            units.jitter(batches.frames, s.pretrain_jitter, self._exploring)
         batches = self.before_updates(batches, self._exploring)
-        network.descent.follow_schedule(self.steps, self.updates)
-        self._learner.start(batches, n)
+        self._learner.start(batches, units.reward.unit, n, just_before=self._follow_schedules)
         self.updates += n
+
+    def _with_bonus(self, batches: Batch, n: int) -> Batch:
+        """The first step's bonus stands for that of each step up to a horizon."""
+        assert self.curiosity
+        *horizons, one_step = batches.horizons
+        steps = Transitions(batches.frames, batches.action, batches.reward, one_step.next_frames)
+        bonus = self.curiosity.bonus(steps, n)
+        for horizon, length in zip(horizons, self.horizons, strict=True):
+            horizon.returns[:n] += bonus * sum(self.settings.gamma**k for k in range(length))
+        return batches._replace(horizons=tuple(horizons))
+
+    def _follow_schedules(self) -> None:
+        for network in self.networks:
+            network.descent.follow_schedule(self.steps, self.updates)
 
     def metrics(self) -> dict[str, float]:
         return super().metrics() | {"loss": self._learner.loss}
 
     def get_state(self, replay: bool = True) -> dict[str, Any]:
         return super().get_state(replay) | {
-            "network": self.network.get_state(),
             "replay": self.replay.get_state(with_own_steps=replay),
-            "exploring": self._exploring.bit_generator.state,
             "updates_due": self._updates_due,
             "loss": self._learner.loss,
             "learner": self._learner.get_state(),
@@ -198,13 +171,10 @@ class OffPolicyAgent(Agent):
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self.network.set_state(state["network"])
-        self._exploring.bit_generator.state = state["exploring"]
         self._updates_due, self._learner.loss = state["updates_due"], state["loss"]
         has_same_rows = self.replay.set_state(state["replay"])
         self._learner.set_state(state["learner"], has_same_rows)
         if has_same_rows:
             self._awaiting_outcome = state["awaiting_outcome"]
         else:
-            self.collector.set_state(None)
-            self.tally.discard(range(self.settings.n_envs))
+            self._forget_episodes()

@@ -16,7 +16,7 @@ from kerasrl.checkpoint.blocks import blocks
 from kerasrl.checkpoint.tree import ARRAY_KINDS, Keys, Tree, join, split
 from kerasrl.errors import FileError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHECKPOINT, DEMONSTRATIONS = "checkpoint", "demonstrations"
 _MANIFEST = "kerasrl/manifest"
 _ARRAYS = "kerasrl/arrays"

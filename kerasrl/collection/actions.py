@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kerasrl.errors import EnvError
+from kerasrl.maths.actions import best_action
 
 CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 # Up to this many combinations each has its own score, so parts that interact are valued exactly.
@@ -21,6 +22,8 @@ class Actions:
     are [batch, parts, largest count] (Tavakoli et al., 2018), and there is an index for each part.
     A mask has an entry for each value of each part, laid end to end.
     """
+
+    stored_dtype = np.int32
 
     def __init__(self, space: Any) -> None:
         self.space, self._is_simple = space, isinstance(space, spaces.Discrete)
@@ -46,6 +49,14 @@ class Actions:
             self._entries = ~is_padding * (np.arange(self.shape[1]) + self._offsets[:, None])
             self.padding = is_padding if is_padding.any() else None
 
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        return self.shape[:-1]
+
+    def best(self, scores: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+        """The allowed actions with the highest scores, as `to_env` gives them."""
+        return self.to_env(best_action(scores, self.allowed(mask)))
+
     def to_env(self, indices: np.ndarray) -> np.ndarray:
         """A batch of actions in the space's own type, range and shape."""
         if self._is_simple:
@@ -57,7 +68,7 @@ class Actions:
         """The first of a batch, as `env.step` takes it."""
         return int(actions[0]) if self._is_simple else actions[0]
 
-    def to_indices(self, actions: np.ndarray) -> np.ndarray:
+    def from_env(self, actions: np.ndarray) -> np.ndarray:
         values = actions.reshape(len(actions), -1) - self._starts
         return np.ravel_multi_index(values.T, self.counts) if self.is_joint else values
 

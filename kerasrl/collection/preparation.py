@@ -4,7 +4,7 @@ from typing import Any
 
 from kerasrl.collection.pictures import BOARD_SIDE, SCREEN_SIDE, shortest_side
 from kerasrl.collection.source import EnvSource, is_object
-from kerasrl.collection.spaces import Layout
+from kerasrl.collection.spaces import Layout, categories
 from kerasrl.errors import SettingsError
 from kerasrl.settings.agent import NETWORKS, AgentSettings
 
@@ -47,6 +47,9 @@ def _suited(s: AgentSettings, layout: Layout, is_atari: bool) -> dict[str, Any]:
     if network == "auto":
         network = "cnn" if side >= BOARD_SIDE else "dense"
     cases = {
+        "numbered states": all(
+            categories(x.space) and len(x.step_shape) < 2 for x in layout.leaves
+        ),
         str(network): network in NETWORKS,
         "screen": side >= SCREEN_SIDE and network != "dense",
         "Atari": is_atari,

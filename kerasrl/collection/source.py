@@ -148,9 +148,8 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
     try:
         return gym.make(env_id, **{"disable_env_checker": True, **kwargs})
     except gym.error.DependencyNotInstalled as error:
-        advice = ""
-        if "box2d" in str(error).lower():
-            advice = '\nFrom a checkout of kerasrl: pip install ".[box2d]"'
+        extras = [extra for extra in ("box2d", "mujoco") if extra in str(error).lower()]
+        advice = "".join(f'\nFrom a checkout of kerasrl: pip install ".[{x}]"' for x in extras)
         raise EnvError(f"{env_id} needs a package that is missing: {error}{advice}") from None
     except (
         gym.error.Error,

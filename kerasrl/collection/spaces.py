@@ -126,7 +126,8 @@ def conform(values: np.ndarray, space: Any, name: str, origin: str) -> np.ndarra
     if kind == "f" and not np.isfinite(values).all():
         row, *entry = np.argwhere(~np.isfinite(values))[0].tolist()
         bad = values[(row, *entry)]
-        raise NonFiniteError(f"{origin} gave an observation with {name}{entry or ''} = {bad}.")
+        whole = "action" if name == "action" else "observation"
+        raise NonFiniteError(f"{origin} gave an {whole} with {name}{entry or ''} = {bad}.")
     stored = values.astype(space.dtype, copy=False)
     if stored.dtype.kind != "f":
         wrong = stored != values
@@ -180,6 +181,14 @@ def rebuild_space(description: dict[str, Any]) -> spaces.Space[Any]:
         case {"MultiDiscrete": [counts, start]}:
             return spaces.MultiDiscrete(counts, counts.dtype, start=start)
     return spaces.MultiBinary(description["MultiBinary"])
+
+
+def action_outline(space: Any) -> str:
+    """An action is learnt as a share of its range, so its bounds count too."""
+    if not isinstance(space, spaces.Box):
+        return outline(space)
+    low, high = (np.ravel(x).astype(np.float32) for x in (space.low, space.high))
+    return f"{outline(space)} from [{', '.join(map(str, low))}] to [{', '.join(map(str, high))}]"
 
 
 def outline(space: Any) -> str:

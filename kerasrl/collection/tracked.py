@@ -117,4 +117,6 @@ class TrackedEnv:
 
 def as_env_actions(actions: np.ndarray) -> list[Any]:
     """Discrete actions go as Python integers, which spaces check several times faster."""
-    return actions.tolist() if actions.ndim == 1 else list(actions)
+    if actions.ndim > 1:
+        return list(actions)
+    return [np.asarray(x) for x in actions] if actions.dtype.kind == "f" else actions.tolist()

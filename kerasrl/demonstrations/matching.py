@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kerasrl.collection.actions import Actions
-from kerasrl.collection.spaces import MASK, Layout, conform, outline
+from kerasrl.collection.controls import AnyActions
+from kerasrl.collection.spaces import MASK, Layout, action_outline, conform, outline
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.errors import DemonstrationsError, EnvError
 
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
     from kerasrl.demonstrations.container import Demonstrations
 
 
-def matched(demos: "Demonstrations", layout: Layout, choices: Actions, env_name: str) -> Episodes:
-    """The episodes in the environment's dtypes, with actions as indices from 0."""
+def matched(demos: "Demonstrations", layout: Layout, form: AnyActions, env_name: str) -> Episodes:
+    """The episodes in the environment's dtypes, with actions as they are stored."""
     episodes, name = demos.episodes, demos.source or "The demonstrations' data"
-    action_space = choices.space
+    action_space = form.space
     question = "Were these demonstrations recorded on another environment?"
     if demos.env_id and demos.env_id != env_name:
         question = f"These demonstrations were recorded on {demos.env_id}."
@@ -31,25 +32,33 @@ def matched(demos: "Demonstrations", layout: Layout, choices: Actions, env_name:
             f"{name} holds observations of {outline(demos.observation_space)}, "
             f"but {env_name} gives {outline(layout.space)}."
         )
-    if demos.action_space is not None and outline(demos.action_space) != outline(action_space):
+    recorded_in = demos.action_space
+    if recorded_in is not None and action_outline(recorded_in) != action_outline(action_space):
         raise mismatch(
             f"{name} holds actions of {demos.action_space}, but {env_name} takes {action_space}."
         )
     actions = episodes.actions
     try:
         frames = layout.split(layout.nest(episodes.frames), name)
-        is_column = actions.shape[1:] == (1,) and not action_space.shape
-        actions = conform(actions[:, 0] if is_column else actions, action_space, "action", name)
+        if {actions.shape[1:], action_space.shape} == {(), (1,)}:
+            actions = actions.reshape(-1, *action_space.shape)
+        actions = conform(actions, action_space, "action", name)
     except EnvError as error:
         raise mismatch(str(error)) from None
 
-    if (mask := episodes.frames.get(MASK)) is not None:
-        if mask.shape[1:] != (choices.mask_width,):
+    if not isinstance(form, Actions):
+        if recorded_in is None and not np.allclose(form.best(actions), actions, 1e-3, 1e-3):
+            raise mismatch(
+                f"{name} holds actions from {actions.min():g} to {actions.max():g}, outside "
+                f"{action_space}. If the environment clips them, clip them too."
+            )
+    elif (mask := episodes.frames.get(MASK)) is not None:
+        if mask.shape[1:] != (form.mask_width,):
             raise DemonstrationsError(
                 f"{name} holds masks of shape {mask.shape[1:]}, but {action_space} needs "
-                f"{choices.mask_width} entries, one for each value that an action's parts can take."
+                f"{form.mask_width} entries, one for each value that an action's parts can take."
             )
-        if not (allowed := choices.permits(mask[episodes.step_rows], actions)).all():
+        if not (allowed := form.permits(mask[episodes.step_rows], actions)).all():
             raise DemonstrationsError(f"{name}: step {np.argmin(allowed)} takes a masked action.")
         frames[MASK] = mask
 
@@ -60,4 +69,4 @@ def matched(demos: "Demonstrations", layout: Layout, choices: Actions, env_name:
         if demos.env_id != env_name:
             raise mismatch(problem)
         warnings.warn(f"{problem} Were they recorded with the same wrappers?", stacklevel=2)
-    return episodes._replace(frames=frames, actions=choices.to_indices(actions))
+    return episodes._replace(frames=frames, actions=form.from_env(actions))

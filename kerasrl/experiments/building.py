@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+import kerasrl
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import SettingsError
 from kerasrl.quiet import without_start_up_logs
@@ -16,12 +17,11 @@ if TYPE_CHECKING:
 def agent_class(name: str) -> type["Agent"]:
     """This is where TensorFlow is first imported, so call it after every cheaper check."""
     with without_start_up_logs():
-        import kerasrl.agents.iqn  # noqa: F401
         from kerasrl.agents.agent import Agent
 
-    if name.lower() not in Agent.by_name:
-        settings_class(name)  # raises, naming the choices
-    return Agent.by_name[name.lower()]
+    if name.lower() in Agent.by_name:  # an outside agent too
+        return Agent.by_name[name.lower()]
+    return getattr(kerasrl, settings_class(name).agent_name)
 
 
 def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":

@@ -4,9 +4,9 @@ from typing import Any
 
 
 def migrate(parts: dict[str, Any]) -> None:
-    """Version 1 had only the dense network, epsilon-greedy exploration and Adam."""
     header, state = parts["header"], parts["state"]
-    if "network" not in header:
+    state.setdefault("curiosity", None)  # version 2 had none
+    if "network" not in header:  # version 1 had only the dense network, epsilon-greedy and Adam
         header["network"] = state["explorer"] = state["learner"] = None
         header["settings"] |= {"network": "dense", "history": 1, "reward_clip": None}
         state["network"] |= {"shared": [], "acting": None}

@@ -13,3 +13,15 @@ def best_action(scores: Any, mask: Any = None, library: Any = np) -> Any:
     if mask is not None:
         scores = library.where(mask, scores, -np.inf)
     return library.argmax(scores, -1)
+
+
+def mean_and_log_std(parameters: Any) -> tuple[Any, Any]:
+    """The two halves of a Gaussian policy's [batch, 2 x entries]."""
+    half = parameters.shape[-1] // 2
+    return parameters[:, :half], parameters[:, half:]
+
+
+def gaussian_action(parameters: Any, noise: Any, library: Any = np) -> Any:
+    """parameters: [batch, 2 x entries]. noise: [batch, entries], standard normal."""
+    mean, log_std = mean_and_log_std(parameters)
+    return mean + library.exp(log_std) * noise

@@ -1,4 +1,4 @@
-"""Q-learning's target and losses. Each gives one value for each sample."""
+"""Targets and losses. Each gives one value for each sample."""
 
 import tensorflow as tf
 
@@ -74,3 +74,15 @@ def large_margin_loss(
     handicapped = q + margin * (1.0 - tf.one_hot(expert_action, q.shape[-1]))
     rival = best_action(handicapped, mask, tf)
     return action_value(handicapped, rival) - action_value(q, expert_action)
+
+
+def clipped_surrogate_loss(
+    log_ratio: tf.Tensor, advantage: tf.Tensor, clip_range: float
+) -> tf.Tensor:
+    """PPO's loss: no gain from moving an action's chance past the clip (Schulman et al., 2017).
+
+    log_ratio, advantage: [batch]. Returns [batch].
+    """
+    ratio = tf.exp(log_ratio)
+    clipped = tf.clip_by_value(ratio, 1 - clip_range, 1 + clip_range)
+    return -tf.minimum(ratio * advantage, clipped * advantage)

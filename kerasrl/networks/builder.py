@@ -35,8 +35,12 @@ class Builder:
         initializer = keras.initializers.GlorotUniform(self.seed())
         return self.layer(kind, name, *args, kernel_initializer=initializer, **kwargs)
 
-    def dense(self, name: str, units: int) -> layers.Dense:
-        return self.weighted(layers.Dense, name, units)
+    def dense(self, name: str, units: int, start: float | None = None) -> layers.Dense:
+        """With `start`, every output is that until the layer learns."""
+        if start is None:
+            return self.weighted(layers.Dense, name, units)
+        bias = keras.initializers.Constant(start)
+        return self.layer(layers.Dense, name, units, None, True, "zeros", bias)
 
     def affine(self, name: str) -> layers.Layer:
         """(x - moving_mean) * gamma. `Normalization` would cache its variables."""

@@ -73,6 +73,12 @@ class Descent:
             slow = FlatLayout(self._optimizer.slow_weights)
             slow.write(slow.read() * factors)
 
+    def start_again(self, first_state: list[np.ndarray]) -> None:
+        """As new, from the weights as they now are."""
+        self.set_state(first_state)
+        if isinstance(self._optimizer, Lookahead):
+            FlatLayout(self._optimizer.slow_weights).write(self._weights.numpy())
+
     def get_state(self) -> list[np.ndarray]:
         return [np.asarray(variable.numpy()) for variable in self._optimizer.variables]
 

@@ -9,7 +9,7 @@ from keras import layers
 
 from kerasrl.networks.flat import FlatLayout
 from kerasrl.networks.heads import Values
-from kerasrl.networks.q_network import Network
+from kerasrl.networks.network import Network
 from kerasrl.networks.small_maps import is_product
 
 _CONVOLUTIONS = tuple(getattr(layers, name) for name in dir(layers) if "Conv" in name)
@@ -27,7 +27,8 @@ class Graph:
             name="encoder",
         )
         spreads = [noisy.spread for noisy in network.noisy]
-        holders = [self._model(network.outputs)[0], *network.head.outside, *spreads]
+        distinct = list({id(x): x for x in network.outputs}.values())
+        holders = [self._model(distinct)[0], *network.head.outside, *spreads]
         self.learnt = [variable for holder in holders for variable in holder.trainable_variables]
 
         own = network.own._flatten_layers() if network.own else []

@@ -19,9 +19,16 @@ _COSINES = 64
 class Head:
     """Plain, or dueling: V + A - mean(A) (Wang et al., 2016)."""
 
-    def __init__(self, build: Builder, n_scores: int, dueling: bool) -> None:
+    def __init__(
+        self,
+        build: Builder,
+        n_scores: int,
+        dueling: bool = False,
+        name: str = "q",
+        start: float | None = None,
+    ) -> None:
         self._build = build
-        self.chooser = build.dense("advantage" if dueling else "q", n_scores)  # takes any noise
+        self.chooser = build.dense("advantage" if dueling else name, n_scores, start)  # is noisy
         # The scores are proportional to these layers' weights.
         self.writers = [self.chooser, *([build.dense("value", 1)] if dueling else [])]
         self.outside: list[layers.Dense] = []  # are learnt, but aren't in the model

@@ -61,3 +61,10 @@ class NoisyDense:
         into, out = noise[self.into], noise[self.out]
         kernel, bias = (values[id(variable)] for variable in self.spread.weights)
         return kernel * into[:, None] * out, bias * out
+
+
+def noisy_layers(
+    build: Builder, hidden: list[layers.Dense], head: layers.Dense, sigma: float | None
+) -> dict[str, NoisyDense]:
+    """By the name of the layer that each wraps."""
+    return {x.name: NoisyDense(build, x, sigma, x is head) for x in (*hidden, head)}

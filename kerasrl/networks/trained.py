@@ -12,29 +12,35 @@ from kerasrl.errors import NonFiniteError, SettingsError
 from kerasrl.networks.acting import CompiledActing, NumpyActing
 from kerasrl.networks.descent import Descent
 from kerasrl.networks.graph import Graph
-from kerasrl.networks.q_network import Network
+from kerasrl.networks.network import Network
 from kerasrl.networks.units import Units
+from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.off_policy import OffPolicySettings
 
 # Early on, the average covers only the latest tenth of the updates.
 _AVERAGE_WARM_UP = 10.0
-_COPIES = ("online", "target", "average")
 
 
 class TrainedNetwork:
     """One Keras model serves all three sets of weights. Its own variables show the average."""
 
-    def __init__(self, network: Network, settings: OffPolicySettings) -> None:
+    def __init__(self, network: Network, settings: AgentSettings, with_target: bool = True) -> None:
+        """Only off-policy settings give a target. A copy that isn't kept is `online` itself."""
         self.parts, self._settings, self.graph = network, settings, Graph(network)
         flat = self.graph.flat
         self.units = Units(network, flat)
         initial = flat.read()
         self.online = keras.Variable(initial.copy(), dtype="float32", name="online")
-        self.target = tf.Variable(initial.copy(), trainable=False)
-        self.average = tf.Variable(initial.copy(), trainable=False)
+        self.target = self.average = self.online
+        self._copies = {"online": self.online}
+        if with_target and isinstance(settings, OffPolicySettings) and settings.target_network:
+            self.target = self._copies["target"] = tf.Variable(initial.copy(), trainable=False)
+            updates_a_step = settings.gradient_steps / settings.train_freq
+            self._target_period = max(1, round(settings.target_update_interval * updates_a_step))
+            self._tau = settings.tau
+        if settings.average_rate < 1:
+            self.average = self._copies["average"] = tf.Variable(initial.copy(), trainable=False)
         self.descent = Descent(self.online, flat, settings)
-        updates_a_step = settings.gradient_steps / settings.train_freq
-        self._target_period = max(1, round(settings.target_update_interval * updates_a_step))
         self.is_model_stale = True
         self._statistics: dict[int, tf.Tensor] = {}
 
@@ -66,6 +72,9 @@ class TrainedNetwork:
     def descend(self, gradient: tf.Tensor) -> None:
         """One optimiser step, and what follows it. Runs inside the compiled update."""
         self.graph.in_xla(self._descend)(gradient, self._statistics)
+        if self.target is not self.online:
+            follow = self.graph.in_xla(lambda: _approach(self.target, self.online.value, self._tau))
+            every(self._target_period, self.descent.count, follow)
 
     def _descend(self, gradient: tf.Tensor, statistics: dict[int, tf.Tensor]) -> None:
         s, flat = self._settings, self.graph.flat
@@ -76,20 +85,43 @@ class TrainedNetwork:
             values |= {id(v): v.constraint(values[id(v)]) for v in constrained}
             self.online.assign(flat.join(values))
         online, count = self.online.value, self.descent.count
-        if s.target_network:
-            _approach(self.target, online, tf.where(count % self._target_period == 0, s.tau, 0.0))
-        warm_up = _AVERAGE_WARM_UP / (_AVERAGE_WARM_UP - 1 + tf.cast(count, tf.float32))
-        _approach(self.average, online, tf.maximum(s.average_rate, warm_up))
+        if self.average is not self.online:
+            warm_up = _AVERAGE_WARM_UP / (_AVERAGE_WARM_UP - 1 + tf.cast(count, tf.float32))
+            _approach(self.average, online, tf.maximum(s.average_rate, warm_up))
+
+    def take_in(self, fetched: np.ndarray, loss: float) -> None:
+        """Acts from now on with what `acting.fetch` gave after some updates."""
+        if not (np.isfinite(loss) and np.isfinite(fetched).all()):
+            raise NonFiniteError(
+                f"The loss or the weights stopped being finite after {int(self.descent.count):,} "
+                f"updates. Is learning_rate={self.descent.rate} too high, or an observation or "
+                "reward too large for float32?"
+            )
+        self.acting.adopt(fetched)
+        self.is_model_stale = True
 
     def cover(self, seen: Sequence[Frames], rewards: np.ndarray) -> None:
         """Widens the units to cover these data, keeping what was learnt."""
         factors = self.units.cover(seen, rewards)
         if factors is not None:
-            for weights in (self.online, self.target, self.average):
+            self.wait()
+            self.units.write()
+            for weights in self._copies.values():
                 weights.assign(weights.numpy() * factors)
             self.descent.rescale(factors)
-            self.acting.refresh()
-            self.is_model_stale = True
+            self.refresh()
+
+    def start_again_from(self, weights: Any, first_optimizer_state: list[np.ndarray]) -> None:
+        for copy in self._copies.values():
+            copy.assign(weights)
+        self.descent.start_again(first_optimizer_state)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Brings acting and the model up to the weights as they now are."""
+        self.wait()
+        self.acting.refresh()
+        self.is_model_stale = True
 
     @property
     def model(self) -> keras.Model:
@@ -101,7 +133,7 @@ class TrainedNetwork:
 
     def get_state(self) -> dict[str, Any]:
         self.wait()
-        weights = {name: getattr(self, name).numpy() for name in _COPIES}
+        weights = {name: copy.numpy() for name, copy in self._copies.items()}
         if not np.isfinite(weights["online"]).all():
             raise NonFiniteError("This agent's weights aren't finite, so it isn't saved.")
         return {
@@ -116,8 +148,8 @@ class TrainedNetwork:
         shapes = [x.shape for x in (state["weights"]["online"], *state["shared"])]
         if shapes != [tuple(x.shape) for x in (self.online, *self.graph.shared)]:
             raise SettingsError("The network's layers aren't those that the checkpoint holds.")
-        for name in _COPIES:
-            getattr(self, name).assign(state["weights"][name])
+        for name, weights in self._copies.items():
+            weights.assign(state["weights"].get(name, state["weights"]["online"]))
         for variable, value in zip(self.graph.shared, state["shared"], strict=True):
             variable.assign(value)
         self.descent.set_state(state["optimizer"])
@@ -126,6 +158,14 @@ class TrainedNetwork:
         self.is_model_stale = True
 
 
-def _approach(follower: tf.Variable, leader: tf.Tensor, rate: tf.Tensor) -> None:
-    """In this form a rate of 1 copies exactly, and one of 0 changes nothing."""
+def every(period: int, count: tf.Tensor, action: Callable[[], None]) -> None:
+    """Inside an update, acts when `count` is a multiple of `period`."""
+    if period == 1:
+        action()
+    else:
+        tf.cond(count % period == 0, action, lambda: None)
+
+
+def _approach(follower: tf.Variable, leader: tf.Tensor, rate: Any) -> None:
+    """In this form a rate of 1 copies exactly."""
     follower.assign((1.0 - rate) * follower + rate * leader)

@@ -9,7 +9,7 @@ import numpy as np
 from kerasrl.collection.spaces import Frames
 from kerasrl.maths.normalisation import FeatureScale, RewardScale
 from kerasrl.networks.flat import FlatLayout
-from kerasrl.networks.q_network import Network
+from kerasrl.networks.network import Network
 
 # Values run to about a hundred reward units, and layers learn outputs of a few units fastest.
 VALUE_GAIN = 4.0
@@ -29,12 +29,13 @@ class Units:
             for name, (_, shape, rows, _) in network.normalisers.items()
         }
         self._backgrounds: dict[str, np.ndarray] = {}
-        self._write()
+        self.write()
 
     def cover(self, seen: Sequence[Frames], rewards: np.ndarray) -> np.ndarray | None:
-        """Widens the units to cover these data, and writes them into the model.
+        """Widens the units to cover these data.
 
         If any changed, returns the factors for the flat weights that keep the outputs as they were.
+        The units must then be written.
         """
         growths = {}
         for name, scale in self._features.items():
@@ -45,7 +46,6 @@ class Units:
         if not growths and reward_growth is None:
             return None
 
-        self._write()
         factors = np.ones(self._flat.size, np.float32)
         views = self._flat.views(factors)
         for name, growth in growths.items():
@@ -76,15 +76,15 @@ class Units:
                 noise = generator.standard_normal(values.shape, np.float32)
                 values += noise * (size * scale.unit).reshape(self._network.normalisers[name].shape)
 
-    def _write(self) -> None:
+    def write(self) -> None:
         for name, (layer, *_) in self._network.normalisers.items():
             centre, gain = self._features[name].affine()
             layer.moving_mean.assign(centre.astype(np.float32))
             layer.gamma.assign(gain.astype(np.float32))
         for name, pixels in self._backgrounds.items():
             cast(Any, self._network.normalisers[name].background).moving_mean.assign(pixels.ravel())
-        gamma = self._network.value_scale.gamma
-        gamma.assign(np.full(gamma.shape, VALUE_GAIN * self.reward.unit, np.float32))
+        if scale := self._network.value_scale:
+            scale.gamma.assign(np.full(scale.gamma.shape, VALUE_GAIN * self.reward.unit, "float32"))
 
     def get_state(self) -> dict[str, Any]:
         features = {name: scale.get_state() for name, scale in self._features.items()}
@@ -99,4 +99,4 @@ class Units:
             scale.set_state(state["features"][name])
         self._backgrounds = dict(state["backgrounds"])
         self.reward.set_state(state["reward"])
-        self._write()
+        self.write()

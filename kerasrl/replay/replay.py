@@ -13,6 +13,9 @@ from kerasrl.replay.priorities import SumTree
 from kerasrl.replay.store import NO_STEP, STEP, Store
 from kerasrl.settings.off_policy import OffPolicySettings
 
+# The rows of a sample, in parts: whether they are demonstrations, and [updates, rows].
+Sampled = list[tuple[bool, np.ndarray]]
+
 
 class Pool:
     """A store and its priorities. With uniform replay they all stay at 1."""
@@ -90,7 +93,7 @@ class Replay:
         self.own = Pool(own, settings.priority_eps)
         self.demos = demos and Pool(demos, settings.demo_priority_eps)
         self._horizons, self._settings, self._generator = horizons, settings, generator
-        self._sampled: list[tuple[Pool, np.ndarray]] = []
+        self.sampled: Sampled = []
 
     def sample(self, n_batches: int, steps: int, only_demos: bool = False) -> Batch:
         s = self._settings
@@ -102,31 +105,25 @@ class Replay:
             share = min(s.demo_fraction, (shown + s.demo_bonus) / (shown + s.demo_bonus + stored))
             n_demos = s.batch_size if only_demos else math.ceil(share * s.batch_size)
             imitation = shown / (shown + steps)
-        self._sampled, parts = [], []
+        self.sampled, parts = [], []
         for pool, size in ((self.own, s.batch_size - n_demos), (self.demos, n_demos)):
             if pool and size:
                 strata = (np.arange(size) + self._generator.random((n_batches, size))) / size
                 weight = imitation if pool is self.demos else 0.0
                 rows, batch = pool.sample(strata, self._horizons, s.gamma, beta, weight)
-                self._sampled.append((pool, rows))
+                self.sampled.append((pool is self.demos, rows))
                 parts.append(batch)
         return side_by_side(parts)
 
-    def prioritise(self, td_errors: np.ndarray) -> None:
-        """td_errors: [updates, batch], for the first batches of the last sample."""
+    def prioritise(self, td_errors: np.ndarray, sampled: Sampled) -> None:
+        """td_errors: [updates, batch], for the first batches of that sample."""
         if not self._settings.prioritized:
             return
-        for pool, rows in self._sampled:
+        for is_demo, rows in sampled:
+            pool = (is_demo and self.demos) or self.own
             errors, td_errors = np.hsplit(td_errors, [rows.shape[1]])
             priorities = (np.abs(errors) + pool.priority_eps) ** self._settings.priority_alpha
             pool.prioritise(rows[: len(errors)], priorities)
-
-    def get_sampled(self) -> list[tuple[bool, np.ndarray]]:
-        """The rows that await their priorities, and whether they are demonstrations."""
-        return [(pool is self.demos, rows) for pool, rows in self._sampled]
-
-    def set_sampled(self, sampled: list[tuple[bool, np.ndarray]]) -> None:
-        self._sampled = [((is_demo and self.demos) or self.own, rows) for is_demo, rows in sampled]
 
     def get_state(self, with_own_steps: bool) -> dict[str, Any]:
         own = with_own_steps and {

@@ -5,6 +5,7 @@ next row is `n_streams` further on. The newest observation of a stream and the l
 have rows with no step, and that alone stops a walk at both kinds of edge.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -12,25 +13,34 @@ import numpy as np
 import psutil
 
 from kerasrl.checkpoint.blocks import blocks
-from kerasrl.collection.actions import Actions
+from kerasrl.collection.controls import AnyActions
 from kerasrl.collection.spaces import MASK, Frames, Layout
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.errors import SettingsError
 
 # What a row holds beside its observation. NO_TARGET is an action whose outcome wasn't recorded.
 NO_STEP, NO_TARGET, STEP, TERMINAL = range(4)
-_BYTES_BESIDE_FRAME = 4 + 4 + 1 + 12  # action, reward, kind, and priority with its sums
+_BYTES_BESIDE_STEP = 4 + 1 + 12  # reward, kind, and priority with its sums
 
 
 class Store:
     def __init__(
-        self, layout: Layout, actions: Actions, capacity: int, n_streams: int = 1, history: int = 1
+        self,
+        layout: Layout,
+        actions: AnyActions,
+        capacity: int,
+        n_streams: int = 1,
+        history: int = 1,
+        setting: str = "buffer_size",
     ) -> None:
-        needed = capacity * (layout.frame_bytes + _BYTES_BESIDE_FRAME)
+        """`setting` is the one that decided the capacity."""
+        self.window_bytes = history * layout.frame_bytes
+        action_bytes = 4 * math.prod(actions.stored_shape)
+        needed = capacity * (layout.frame_bytes + action_bytes + _BYTES_BESIDE_STEP)
         if needed > (memory := psutil.virtual_memory().total):
             raise SettingsError(
-                f"buffer_size={capacity:,} needs {needed / 1e9:,.1f} GB of replay, but this "
-                f"machine has {memory / 1e9:,.1f} GB of memory. Set a smaller buffer_size."
+                f"{capacity:,} steps need {needed / 1e9:,.1f} GB, but this "
+                f"machine has {memory / 1e9:,.1f} GB of memory. Set a smaller {setting}."
             )
         self.n_streams, self._history, self._mask_width = n_streams, history, actions.mask_width
         self.capacity = capacity - capacity % n_streams
@@ -38,7 +48,7 @@ class Store:
             leaf.name: np.zeros((self.capacity, *leaf.space.shape), leaf.space.dtype)
             for leaf in layout.leaves
         }
-        self.action = np.zeros((self.capacity, *actions.shape[:-1]), np.int32)
+        self.action = np.zeros((self.capacity, *actions.stored_shape), actions.stored_dtype)
         self.reward = np.zeros(self.capacity, np.float32)
         self.kind = np.zeros(self.capacity, np.int8)
         # Each stream's newest row, counted without wrapping.
@@ -47,7 +57,7 @@ class Store:
 
     @classmethod
     def of_episodes(
-        cls, episodes: Episodes, layout: Layout, actions: Actions, history: int = 1
+        cls, episodes: Episodes, layout: Layout, actions: AnyActions, history: int = 1
     ) -> Self:
         rows = episodes.step_rows
         store = cls(layout, actions, len(rows) + len(episodes.lengths), history=history)
@@ -156,12 +166,15 @@ class Store:
             "steps_added": self.steps_added,
         }
 
+    def is_like(self, state: dict[str, Any]) -> bool:
+        return (state["capacity"], len(state["heads"])) == (self.capacity, self.n_streams)
+
     def set_state(self, state: dict[str, Any]) -> bool:
         """Returns whether every row is where it was. A store of another shape lays them anew."""
         if MASK in state["columns"]:
             self._add_masks()
         self.steps_added = state["steps_added"]
-        is_same = (state["capacity"], len(state["heads"])) == (self.capacity, self.n_streams)
+        is_same = self.is_like(state)
         places = np.arange(len(state["columns"]["kind"]))
         if not is_same:
             kept = self._relaid(state)

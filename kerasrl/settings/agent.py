@@ -1,5 +1,6 @@
-"""The settings of every agent, and those of every off-policy agent."""
+"""The settings of every agent."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -16,6 +17,9 @@ _FLAG = pydantic.TypeAdapter(bool)
 
 
 class AgentSettings(Settings):
+    # "choices" for discrete actions, and "bounded" or "unbounded" for a Box.
+    action_kinds: ClassVar[tuple[str, ...]] = ("choices",)
+    needs_demos: ClassVar[bool] = False
     # Steps are dear in an environment that exists once, so these defaults learn more from each.
     single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1}
     # Defaults that follow from the network and the observations; later ones win.
@@ -47,6 +51,7 @@ class AgentSettings(Settings):
     lstm_units: Width = setting(32, "Width of the LSTM.", fixed=True)
     hidden: tuple[Width, ...] = setting((128, 128), "Widths of the dense layers.", fixed=True)
     layer_norm: bool = setting(True, "Normalise each hidden layer.", fixed=True)
+    activation: Literal["relu", "tanh"] = setting("relu", "Follows each hidden layer.", fixed=True)
     optimizer: Any = setting(
         "adam",
         "A Keras optimiser or `lookahead`: a name, `{Name: {key: value}}` or an object.",
@@ -60,8 +65,20 @@ class AgentSettings(Settings):
     learning_rate_steps: Whole = setting(100_000, "Length of that schedule.", unit="steps", ge=0)
     weight_decay: Real = setting(0.0, "Decoupled weight decay, as in AdamW.", ge=0)
     max_grad_norm: Real = setting(10.0, "Longer gradients are shortened to this norm.", gt=0)
-    gamma: Real = setting(0.995, "Discount on each later step's reward.", ge=0, le=1)
     batch_size: Whole = setting(128, "Transitions in an update.", ge=1, le=65_536)
+    average_rate: Real = setting(
+        0.005, "The trained agent is a moving average of the weights; 1 for none.", gt=0, le=1
+    )
+
+    demos: str | None = setting(
+        None, "Demonstrations: a shipped name, a file or a folder.", fixed=True
+    )
+    pretrain_updates: Whole = setting(
+        8_000, "Most updates on demonstrations alone, before any step.", ge=0, fixed=True
+    )
+    pretrain_jitter: Real = setting(
+        0.04, "Noise on observations in pre-training.", unit="standard deviations", ge=0
+    )
 
     log_interval: Whole = setting(1_000, "Time between rows of metrics.", unit="steps", ge=1)
     eval_freq: Whole = setting(
@@ -80,18 +97,23 @@ class AgentSettings(Settings):
     )
 
     @classmethod
-    def defaults_given(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def defaults_given(cls, values: Mapping[str, Any], suited: Mapping[str, Any]) -> dict[str, Any]:
         try:
             is_single = _FLAG.validate_python(values.get("single_env", False))
         except pydantic.ValidationError:
             is_single = False  # reported with the other settings
-        defaults = dict(cls.single_env_defaults) if is_single else {}
+        defaults = {**cls.single_env_defaults, **suited, "n_envs": 1} if is_single else dict(suited)
         optimizer = values.get("optimizer", "")
         if not isinstance(optimizer, str):
             defaults.pop("weight_decay", None)  # the optimiser has its own
         if hasattr(optimizer, "_learning_rate"):
             defaults["learning_rate"] = keras_objects.learning_rate_of(optimizer)
         return defaults
+
+    @pydantic.field_validator("demos", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @pydantic.field_validator("network")
     @classmethod

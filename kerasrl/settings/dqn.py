@@ -16,17 +16,8 @@ class DQNSettings(OffPolicySettings):
         "weight_decay": 0.1,
     }
     special_defaults: ClassVar[dict[str, dict[str, Any]]] = {
-        "cnn": {"hidden": (128,), "batch_size": 32, "learning_rate": 1e-3, "updates_per_call": 8},
-        "lstm": {"hidden": (64,), "batch_size": 64},
-        "inception_lstm": {"hidden": (64,), "batch_size": 32, "updates_per_call": 8},
-        "screen": {
-            "filters": (32, 64, 64),
-            "hidden": (512,),
-            "batch_size": 32,
-            "learning_rate": 2.5e-4,
-            "updates_per_call": 2,
-            "n_envs": 8,
-        },
+        "numbered states": {"n_step": 1},
+        **OffPolicySettings.special_defaults,
         "Atari": {
             "history": 4,
             "reward_clip": 1.0,
@@ -37,9 +28,20 @@ class DQNSettings(OffPolicySettings):
             "eval_freq": 100_000,
             "eval_episodes": 8,
         },
-        **OffPolicySettings.special_defaults,
     }
 
+    tau: Real = setting(
+        0.025,
+        "How far the target network moves each time; 1, a hard copy, if only the interval is set.",
+        gt=0,
+        le=1,
+    )
+    target_update_interval: Whole = setting(
+        1,
+        "Time between the target's moves, one update at the least; 1,000 if only tau=1 is set.",
+        unit="steps",
+        ge=1,
+    )
     double: bool = setting(True, "The online network picks the next action; the target values it.")
     dueling: bool = setting(True, "Q is a state's value plus each action's advantage.", fixed=True)
     noise_weighting: bool = setting(
@@ -77,15 +79,23 @@ class DQNSettings(OffPolicySettings):
     )
 
     @classmethod
-    def defaults_given(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        defaults = super().defaults_given(values)
-        if values.get("exploration") in ("parameter_noise", "noisy_net"):
+    def defaults_given(cls, values: Mapping[str, Any], suited: Mapping[str, Any]) -> dict[str, Any]:
+        is_noisy = values.get("exploration") in ("parameter_noise", "noisy_net")
+        if is_noisy or values.get("demos") is not None:  # few random moves bias n-step returns
+            suited = {name: value for name, value in suited.items() if name != "n_step"}
+        defaults = super().defaults_given(values, suited)
+        if "target_update_interval" in values:
+            defaults["tau"] = 1.0
+        elif values.get("tau") == 1:
+            defaults["target_update_interval"] = 1_000
+        if is_noisy:
             defaults |= {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01}
         return defaults
 
 
 class DQfDSettings(DQNSettings):
     agent_name = "DQfD"
+    needs_demos = True
     single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "train_freq": 2}
 
     exploration_initial_eps: Real = with_default(DQNSettings, "exploration_initial_eps", 0.02)

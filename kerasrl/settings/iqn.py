@@ -28,13 +28,13 @@ class IQNSettings(DQNSettings):
     noise_weighting: bool = with_default(DQNSettings, "noise_weighting", False)
 
     @classmethod
-    def defaults_given(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def defaults_given(cls, values: Mapping[str, Any], suited: Mapping[str, Any]) -> dict[str, Any]:
         """With demonstrations, IQN explores and follows its target as DQfD does."""
         defaults = {}
         if values.get("demos") is not None:
             names = ("exploration_initial_eps", "exploration_final_eps", "tau")
             defaults = {name: DQfDSettings.model_fields[name].default for name in names}
-        return defaults | super().defaults_given(values)
+        return defaults | super().defaults_given(values, suited)
 
     @property
     def level(self) -> float:

@@ -1,8 +1,11 @@
 """Prints docs/settings.md from the declarations."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
 
-from kerasrl.settings.dqn import DQNSettings
+from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.registry import AGENTS
 
 _HEAD = """# Settings
@@ -12,7 +15,8 @@ steps over all copies. A *reward unit* is the mean size of the rewards; see
 [algorithms.md](algorithms.md). A setting marked † can't be changed when a checkpoint is loaded.
 
 <!-- Written by `python -m kerasrl.settings.reference`. -->
-
+"""
+_TABLE_HEAD = """
 | Setting | Default | Meaning |
 |---|---|---|
 """
@@ -20,33 +24,52 @@ _SPECIAL_HEAD = """
 ## Defaults that follow from the observations
 
 Each row that applies replaces the defaults above it. A *screen* is a picture of at least 36 by 36.
-`buffer_size` also shrinks, to keep replay near 2 GB. `kerasrl config --agent dqn --env ID` prints
-the result.
+*Numbered states* are observations made of categories alone; that row is for epsilon-greedy without
+demonstrations. `buffer_size` also shrinks, to keep replay near 2 GB.
+`kerasrl config --agent dqn --env ID` prints the result.
 
-| For | Defaults |
-|---|---|
+| For | Agents | Defaults |
+|---|---|---|
 """
 
 
+def _names(classes: Iterable[type[AgentSettings]]) -> str:
+    names = [cls.agent_name for cls in classes]
+    return "Every agent" if len(names) == len(AGENTS) else ", ".join(names)
+
+
+def _defaults(name: str, classes: list[type[AgentSettings]]) -> str:
+    """The commonest default, and then who has another."""
+    holders: dict[str, list[str]] = defaultdict(list)
+    for cls in classes:
+        holders[json.dumps(cls.model_fields[name].default)].append(cls.agent_name)
+    usual = max(holders, key=lambda value: len(holders[value]))
+    parts = [f"`{usual}`", *(f"{', '.join(v)}: `{k}`" for k, v in holders.items() if k != usual)]
+    alone: dict[Any, list[type[AgentSettings]]] = defaultdict(list)
+    for cls in classes:
+        if name in cls.single_env_defaults:
+            alone[cls.single_env_defaults[name]].append(cls)
+    parts += [f"{_names(who)} with `single_env`: `{value}`" for value, who in alone.items()]
+    return "; ".join(parts)
+
+
 def reference_page() -> str:
-    rows = []
-    for name in dict.fromkeys(name for cls in AGENTS.values() for name in cls.model_fields):
-        first, *others = (cls for cls in AGENTS.values() if name in cls.model_fields)
-        usual = first.model_fields[name].default
-        special = {cls.agent_name: cls.model_fields[name].default for cls in others}
-        for cls in (first, *others):
-            special[f"{cls.agent_name} with `single_env`"] = cls.single_env_defaults.get(
-                name, usual
-            )
-        defaults = [f"`{json.dumps(usual)}`"]
-        defaults += [f"{who}: `{json.dumps(x)}`" for who, x in special.items() if x != usual]
-        mark = " †" if first.is_fixed(name) else ""
-        rows.append(f"| `{name}`{mark} | {'; '.join(defaults)} | {first.help(name)} |\n")
-    rows.append(_SPECIAL_HEAD)
-    for case, values in DQNSettings.special_defaults.items():
-        listed = ", ".join(f"`{name}: {json.dumps(value)}`" for name, value in values.items())
-        rows.append(f"| {case} | {listed} |\n")
-    return _HEAD + "".join(rows)
+    """A table for each set of agents that share settings."""
+    owners: dict[tuple[str, str], list[type[AgentSettings]]] = defaultdict(list)
+    special: dict[tuple[str, str], list[type[AgentSettings]]] = defaultdict(list)
+    for cls in AGENTS.values():
+        for name in cls.model_fields:
+            owners[name, cls.help(name)].append(cls)
+        for case, values in cls.special_defaults.items():
+            listed = ", ".join(f"`{name}: {json.dumps(value)}`" for name, value in values.items())
+            special[case, listed].append(cls)
+    tables: dict[str, str] = defaultdict(str)
+    for (name, meaning), classes in sorted(owners.items(), key=lambda item: -len(item[1])):
+        mark = " †" if classes[0].is_fixed(name) else ""
+        tables[_names(classes)] += f"| `{name}`{mark} | {_defaults(name, classes)} | {meaning} |\n"
+    sections = "".join(f"\n## {who}\n{_TABLE_HEAD}{rows}" for who, rows in tables.items())
+    cases = "".join(f"| {case} | {_names(who)} | {x} |\n" for (case, x), who in special.items())
+    return _HEAD + sections + _SPECIAL_HEAD + cases
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ _EQUIVALENTS = {
     "window_length": "history",
     "n_stack": "history",
     "frame_stack": "history",
+    "activation_fn": "activation",
+    "qf_learning_rate": "critic_learning_rate",
     "optimizer_class": "optimizer",
     "exploration_fraction": "exploration_steps, a number of steps",
     "steps": "fit(steps), or --steps",
@@ -84,9 +86,9 @@ class Settings(pydantic.BaseModel):
     agent_name: ClassVar[str]
 
     @classmethod
-    def defaults_given(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The defaults that depend on what else was set."""
-        return {}
+    def defaults_given(cls, values: Mapping[str, Any], suited: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that depend on the environment and on what else was set."""
+        return dict(suited)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], suited: Mapping[str, Any] = {}) -> Self:
@@ -95,7 +97,7 @@ class Settings(pydantic.BaseModel):
             if name not in cls.model_fields:
                 raise SettingsError(cls._unknown(str(name)))
         try:
-            return cls.model_validate({**suited, **cls.defaults_given(values), **values})
+            return cls.model_validate({**cls.defaults_given(values, suited), **values})
         except pydantic.ValidationError as error:
             problem = error.errors()[0]
             reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
@@ -110,6 +112,8 @@ class Settings(pydantic.BaseModel):
     @classmethod
     def _unknown(cls, name: str) -> str:
         problem = f"{cls.agent_name} has no setting {name!r}."
+        if name == "n_steps" and "rollout_steps" in cls.model_fields:
+            return f"{problem} Use rollout_steps."
         if name in _EQUIVALENTS:
             return f"{problem} Use {_EQUIVALENTS[name]}."
         advice = f" `kerasrl config --agent {cls.agent_name.lower()}` lists them all."

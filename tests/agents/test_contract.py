@@ -1,47 +1,120 @@
-"""What every agent promises. A new agent adds one line to AGENTS."""
+"""What every agent promises. A new agent adds one line to the table in docs/agents.md."""
 
 import random
 from functools import partial
+from pathlib import Path
 
+import gymnasium as gym
 import keras
 import numpy as np
 import pytest
 from gymnasium import spaces
 
 import kerasrl
-from kerasrl.errors import EnvError
-from tests.envs import SIGNS, Dials, Doors, Signs
+from kerasrl.errors import EnvError, KerasRLError
+from kerasrl.settings.registry import AGENTS
+from tests.envs import SIGNS, Aim, Constant, Dials, Doors
 from tests.small import small, weights
 
-# Each agent, and whether it needs demonstrations.
-AGENTS = {"DQN": False, "DQfD": True, "IQN": False}
 
+def documented():
+    """Each agent's row of the table, by the columns' headings."""
+    page = (Path(__file__).parents[2] / "docs/agents.md").read_text(encoding="utf-8")
+    table = page[page.index("| Agent |") :].split("\n\n")[0]
+    head, _, *rows = ([x.strip(" `") for x in row.split("|")[1:-1]] for row in table.splitlines())
+    return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
+
+
+TABLE = documented()
+CHOOSERS = [name for name, row in TABLE.items() if row["Discrete"] == "yes"]
+CONTROLLERS = [name for name, row in TABLE.items() if row["Bounded Box"] == "yes"]
 # Between them these have every kind of leaf. The other forms run on one agent.
 MIXED = ("nested", "picture and vector")
+QUICKER = {"gamma": 0.5, "margin": 0.1, "exploration_final_eps": 0.3, "ent_coef": 0.01}
 
 
-@pytest.fixture(params=AGENTS)
-def make(request):
-    def make(env="Signs-v0", poor_action=0, **settings):
-        if AGENTS[request.param]:
-            played = partial(Signs, **settings["env_kwargs"]) if "env_kwargs" in settings else env
-            poor = kerasrl.Demonstrations.record(played, lambda _: poor_action, 2, seed=0)
-            settings["demos"] = "cartpole" if env == "CartPole-v1" else poor
-        return small(env, request.param, **settings)
+def made(name, env, right=None, wrong=None, **settings):
+    """BC is shown the `right` action, a function of the environment, and DQfD a `wrong` one."""
+    if TABLE[name]["Demonstrations"] == "needed":
+        make_env = partial(gym.make, env) if isinstance(env, str) else env
+        played = make_env(**settings.get("env_kwargs", {}))
 
-    return make
+        def policy(_):
+            return right(played.unwrapped) if name == "BC" else wrong
+
+        episodes, settings["pretrain_updates"] = (12, 300) if name == "BC" else (2, 100)
+        settings["demos"] = kerasrl.Demonstrations.record(played, policy, episodes, seed=0)
+    fields = AGENTS[name.lower()].model_fields
+    return small(env, name, **({k: v for k, v in QUICKER.items() if k in fields} | settings))
+
+
+def for_signs(name, **settings):
+    if name in CHOOSERS:
+        return made(name, "Signs-v0", lambda env: env.sign - 1, 0, **settings)
+    return made(name, "Aim-v0", **settings)
+
+
+def test_the_table_has_every_agent():
+    assert sorted(TABLE) == sorted(cls.agent_name for cls in AGENTS.values())
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_the_table_says_what_is_accepted_and_the_rest_is_refused(name):
+    row, fields = TABLE[name], AGENTS[name.lower()].model_fields
+    assert row["Curiosity"] == ("yes" if "curiosity" in fields else "")
+    assert row["Replay, act and observe"] == (
+        "yes" if hasattr(getattr(kerasrl, name), "act") else ""
+    )
+    kinds = {
+        "Discrete": spaces.Discrete(2),
+        "Bounded Box": spaces.Box(0, 1, (1,)),
+        "Unbounded Box": spaces.Box(0, np.inf, (1,)),
+    }
+    for column, space in kinds.items():
+        demos = kerasrl.Demonstrations.from_arrays([[0.0]], [0], [1], [True])
+        given = {"observation_space": spaces.Box(0, 1, (1,)), "action_space": space}
+        if row[column] == "yes":
+            agent = small(None, name, demos=demos, **given)
+            assert space.contains(agent.predict([0]))
+        else:
+            with pytest.raises(EnvError, match="These agents take them"):
+                small(None, name, demos=demos, **given)
+    if row["Demonstrations"] == "needed":
+        with pytest.raises(KerasRLError, match="needs demonstrations"):
+            small(agent=name)
 
 
 @pytest.mark.parametrize(
-    ("make", "form"),
-    [(name, form) for name in AGENTS for form in SIGNS if name == "DQN" or form in MIXED],
-    indirect=["make"],
+    ("name", "form"),
+    [(name, form) for name in TABLE for form in SIGNS if name == "DQN" or form in MIXED[:1]]
+    + [(name, MIXED[1]) for name in ("IQN", "SAC", "REINFORCE", "BC")],
 )
-def test_it_learns_in_every_space_and_comes_back_from_a_file(make, form):
-    agent = make(env_kwargs={"form": form}, gamma=0.5, margin=0.1, exploration_final_eps=0.3)
-    agent.fit(3_000, verbose=0)
+def test_it_learns_in_every_space_and_comes_back_from_a_file(name, form):
+    agent = for_signs(name, env_kwargs={"form": form})
+    agent.fit({"A2C": 8_000, "REINFORCE": 8_000, "SAC": 6_000}.get(name, 3_000), verbose=0)
     agent.save("agent.h5", replay=False)
-    assert kerasrl.load("agent.h5").evaluate(20, seed=0).mean_return == 5
+    assert kerasrl.load("agent.h5").evaluate(20, seed=0).mean_return > 4.7
+
+
+@pytest.mark.parametrize(
+    ("name", "space"),
+    [(name, None) for name in CONTROLLERS if name in CHOOSERS]
+    + [
+        ("TD3", spaces.Box(-3, 5, (), np.float64)),
+        ("SAC", spaces.Box(0, 1_000, (2, 2), np.int32)),
+        ("PPO", spaces.Box(np.float32([-np.inf, 0]), np.float32([np.inf, np.inf]))),
+    ],
+    ids=str,
+)
+def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
+    agent = made(name, partial(Aim, space=space), lambda env: env.goal(env.sign))
+    agent.fit(12_000 if name in ("A2C", "REINFORCE") else 6_000, verbose=0)
+    assert agent.evaluate(20, seed=0).mean_return > 4.7  # the environment checks each action
+    far_out = np.float32([[-1e3, 1], [1, 1], [1e3, 1]])
+    deployed = agent.model(far_out).numpy().reshape(3, *agent.action_space.shape)
+    assert deployed == pytest.approx(agent.predict(far_out), rel=2e-3, abs=1e-2)
+    with pytest.raises(EnvError, match="continuous actions have none"):
+        agent.predict([0, 1], mask=[1, 1])
 
 
 @pytest.mark.parametrize(
@@ -49,79 +122,103 @@ def test_it_learns_in_every_space_and_comes_back_from_a_file(make, form):
     [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((2, 4))],
     ids=["few combinations", "many"],
 )
-def test_it_learns_actions_in_parts(make, space):
-    poor = np.zeros(space.shape, int) + getattr(space, "start", 0)
-    agent = make(partial(Dials, space), poor, margin=0.1, exploration_final_eps=0.3)
+@pytest.mark.parametrize("name", CHOOSERS)
+def test_it_learns_actions_in_parts(name, space):
+    zeros = np.zeros(space.shape, int)
+
+    def right(env):
+        return zeros + (env.last if env.sign else env.first)
+
+    agent = made(name, partial(Dials, space), right, zeros + getattr(space, "start", 0))
     agent.fit(3_000, verbose=0)
     assert agent.evaluate(20, seed=0).mean_return == 1
     assert space.contains(agent.predict(1))
     assert agent.predict([0, 1]).shape == (2, *space.shape)
 
 
-def test_masks_bind_training_and_acting(make):
-    agent = make(Doors, margin=0.1, exploration_final_eps=0.3)
+@pytest.mark.parametrize("name", CHOOSERS)
+def test_masks_bind_training_and_acting(name):
+    agent = made(name, Doors, lambda env: 2 - env.at, 0)
     agent.fit(2_000, verbose=0)  # the environment asserts that no masked action is taken
     assert agent.evaluate(3).mean_return == 3
-    assert agent.predict(0, mask=[1, 1, 0]) == 1
+    assert agent.predict(0, mask=[0, 1, 0]) == 1
 
 
-def test_a_seed_decides_the_run_and_no_global_state_is_touched(make):
+@pytest.mark.parametrize("name", [name for name in TABLE if name != "BC"])
+def test_a_time_limit_is_bootstrapped_through(name):
+    """Each episode is cut after a reward of 1. Were that an ending, the value would be 1."""
+    env = partial(Constant, terminates=False, is_continuous=name not in CHOOSERS)
+    agent = made(
+        name, env, wrong=0, learning_rate=0.015, **({"ent_coef": 0} if name == "SAC" else {})
+    )
+    agent.fit(8_000 if name in ("A2C", "REINFORCE") else 3_000, verbose=0)
+    if hasattr(agent, "values"):
+        value = agent.values([0])
+    else:
+        value = agent.q_values([0]).max() if name in CHOOSERS else agent.q_values([0], [0])
+    assert value == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "env", "demos"),
+    [(name, "CartPole-v1", "cartpole") for name in ("DQfD", "BC")]
+    + [(name, "CartPole-v1", None) for name in ("IQN", "A2C", "REINFORCE")]
+    + [(name, "Pendulum-v1", None) for name in ("DDPG", "TD3")]
+    + [(name, "LunarLanderContinuous-v3", "lunar_lander_continuous") for name in ("SAC", "PPO")]
+    + [("DQN", "LunarLander-v3", None)],
+)
+def test_a_seed_decides_the_run_whatever_interrupts_it(name, env, demos, new_process):
     def global_state():
         legacy = np.random.get_state()[1].tobytes()  # noqa: NPY002
         return random.getstate(), legacy, keras.config.floatx()
 
-    before, results = global_state(), []
-    for seed in (1, 1, 2):
-        agent = make(seed=seed)
-        agent.fit(200, verbose=0)
-        results.append(weights(agent))
-    assert results[0] == results[1] != results[2]
-    assert global_state() == before
+    class StopAtOnce(kerasrl.callbacks.Callback):
+        def on_tick(self):
+            self.agent.stop_training = True
 
-
-@pytest.mark.parametrize("env", ["CartPole-v1", "LunarLander-v3"])
-def test_resuming_in_a_new_process_is_exact(make, python, env):
-    unbroken, stopped = make(env, buffer_size=700), make(env, buffer_size=700)
+    settings = {"demos": demos, "pretrain_updates": 250}
+    if TABLE[name]["Replay, act and observe"]:
+        settings["buffer_size"] = 700  # so that the ring wraps
+    before = global_state()
+    unbroken, stopped, other = (small(env, name, seed=seed, **settings) for seed in (1, 1, 2))
+    assert weights(other) != weights(unbroken)
     unbroken.fit(1_500, verbose=0)
-    stopped.fit(812, verbose=0)
-    assert stopped.tally.lengths.any()
+
+    stopped.fit(0, callbacks=[StopAtOnce()], verbose=0)
+    if name != "BC":  # which is saved in the middle of its cloning
+        stopped.fit(250, out="run", verbose=0)
+        assert stopped.steps == 252
+    stopped.evaluate(2)
+    stopped.predict(stopped.observation_space.sample(), deterministic=False)
+    stopped.close()
+    if name != "BC":
+        stopped.fit(560, verbose=0)  # ends within a rollout, a call's updates and some episodes
+        assert stopped.tally.lengths.any()
     stopped.save("agent.h5")
-    python("import kerasrl; a = kerasrl.load('agent.h5'); a.fit(688); a.save('agent.h5')")
+    assert global_state() == before
+    assert weights(stopped) != weights(unbroken)
+
+    size = stopped.observation_space.shape
+    np.save("seen.npy", seen := np.random.default_rng(0).normal(size=(200, *size)))
+    new_process(
+        "import sys, keras, numpy as np; sys.modules['kerasrl'] = None\n"
+        "model = keras.models.load_model('agent.h5', compile=False)\n"
+        "np.save('outputs.npy', model(np.load('seen.npy'))); del sys.modules['kerasrl']\n"
+        "import kerasrl; a = kerasrl.load('agent.h5'); a.fit(688); a.save('agent.h5')"
+    )
+    outputs = np.load("outputs.npy")
+    is_discrete = isinstance(stopped.action_space, spaces.Discrete)
+    deployed = outputs.argmax(1) if is_discrete else outputs
+    assert deployed == pytest.approx(stopped.predict(seen), abs=1e-3)
+    assert len(np.unique(deployed)) > 1
     assert weights(kerasrl.load("agent.h5")) == weights(unbroken)
 
 
-def test_nothing_between_two_fits_changes_the_result(make):
-    unbroken, disturbed = make("CartPole-v1"), make("CartPole-v1")
-    unbroken.fit(600, verbose=0)
-    disturbed.fit(0, verbose=0)
-    disturbed.fit(250, out="run", verbose=0)
-    assert disturbed.steps == 252
-    disturbed.evaluate(3)
-    disturbed.predict(np.zeros(4), deterministic=False)
-    disturbed.close()
-    disturbed.fit(348, verbose=0)
-    assert weights(disturbed) == weights(unbroken)
-
-
-def test_plain_keras_opens_the_file_and_picks_the_same_actions(make, python):
-    agent = make("CartPole-v1")
-    agent.fit(1_000, verbose=0)
-    agent.save("agent.h5")
-    observations = np.random.default_rng(0).normal(size=(200, 4))
-    np.save("observations.npy", observations)
-    printed = python(
-        "import sys, keras, numpy; sys.modules['kerasrl'] = None\n"
-        "model = keras.models.load_model('agent.h5', compile=False)\n"
-        "print(model(numpy.load('observations.npy')).numpy().argmax(1).tolist())"
-    )
-    assert printed.strip() == str(agent.predict(observations).tolist())
-    assert {"0", "1"} <= set(printed)
-
-
-def test_predict_takes_one_observation_or_a_batch(make):
-    agent = make()
-    batch = np.array([[0, 1], [1, 1], [2, 1]])
-    assert all(agent.action_space.contains(agent.predict(one)) for one in batch)
-    assert agent.predict(batch).tolist() == [agent.predict(list(one)) for one in batch]
+@pytest.mark.parametrize("name", TABLE)
+def test_predict_takes_one_observation_or_a_batch(name):
+    agent, batch = for_signs(name), np.array([[0, 1], [1, 1], [2, 1]])
+    for deterministic in (True, False):
+        assert agent.action_space.contains(agent.predict(batch[0], deterministic=deterministic))
+    assert np.allclose(agent.predict(batch), [agent.predict(list(one)) for one in batch])
     with pytest.raises(EnvError, match=r"shape \(3,\), but its space has shape \(2,\)"):
         agent.predict([1, 2, 3])

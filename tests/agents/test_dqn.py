@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 import kerasrl
-from kerasrl.agents.fused import FusedUpdate
+from kerasrl.agents.fused import FusedUpdate, Outcome
 from kerasrl.errors import EnvError, NonFiniteError, SettingsError
 from kerasrl.replay.batch import Batch, Horizon
 from tests.envs import Constant, Signs, read_sign
@@ -16,8 +16,8 @@ def with_values(online, target, **settings):
     agent = small(agent="DQfD", demos=demos, hidden=(), dueling=False, **settings)
     noise = np.r_[np.zeros(6), np.log([2, 1, 0.5])] if settings["noise_weighting"] else []
     gain = agent.model.get_layer("net.reward_units").gamma.numpy()
-    agent.network.online.assign(np.r_[np.zeros(6), online / gain, noise])
     agent.network.target.assign(np.r_[np.zeros(6), target / gain, noise])
+    agent.network.online.assign(np.r_[np.zeros(6), online / gain, noise])
     return agent
 
 
@@ -65,7 +65,8 @@ def test_fused_updates_equal_eager_ones():
     demos = kerasrl.Demonstrations.record(Signs, read_sign, 5, seed=0)
     fused, eager = (small(agent="DQfD", demos=demos) for _ in range(2))
     batches = fused.replay.sample(8, 0, only_demos=True)._replace(draws=NO_NOISE)
-    outcomes, weights = FusedUpdate(fused.update, fused.network.acting.fetch, True)(batches, 2.0, 5)
+    call = FusedUpdate(fused.update, Outcome((32,), ()), fused.network.acting.fetch, True)
+    outcomes, weights = call(batches, 2.0, 5)
     losses = [
         float(
             eager.update(tf.nest.map_structure(lambda x, i=i: tf.constant(x[i]), batches), 2.0).loss

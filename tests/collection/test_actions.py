@@ -24,7 +24,7 @@ SPACES = [
 def test_actions_come_back_from_their_indices(space):
     space.seed(0)
     actions, samples = Actions(space), np.array([space.sample() for _ in range(50)])
-    back = actions.to_env(actions.to_indices(samples))
+    back = actions.to_env(actions.from_env(samples))
     assert back.tolist() == samples.tolist()
     assert space.contains(actions.first(back))
 

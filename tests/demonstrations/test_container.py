@@ -57,6 +57,7 @@ def test_saving_loses_nothing_and_a_folder_joins_its_files():
 
 def test_shipped_demonstrations_are_good_and_say_who_played():
     least = {"acrobot": -100, "cartpole": 500, "lunar_lander": 200, "mountain_car": -125}
+    least |= {"lunar_lander_continuous": 200, "mountain_car_continuous": 90}
     assert shipped.demonstrations().keys() == {*least, "pong"}
     for name, score in least.items():
         demos = Demonstrations.load(name)

@@ -17,8 +17,8 @@ def test_noise_in_the_weights_equals_noise_beside_them(agent):
     agent = small(agent=agent, exploration="noisy_net")
     noise, network = agent.explorer.noise.draw(1, np.random.default_rng(0)), agent.network
     folded = network(network.online, FRAMES, {name: tf.constant(x[0]) for name, x in noise.items()})
-    assert network.acting.noisy_scores(FRAMES | noise) == pytest.approx(folded.numpy(), abs=1e-4)
-    assert np.abs(folded - network.acting.online_scores(FRAMES)).max() > 0.1
+    assert network.acting.exploring(FRAMES | noise) == pytest.approx(folded.numpy(), abs=1e-4)
+    assert np.abs(folded - network.acting.run(network.parts.outputs[0], FRAMES)).max() > 0.1
 
 
 def test_each_environment_keeps_its_noise_until_its_episode_ends():

@@ -36,7 +36,9 @@ def seen(batch):
 def test_priorities_set_the_shares_and_weights_undo_them():
     settings = {"priority_alpha": 0.5, "priority_eps": 1, "priority_beta": 0.5, "batch_size": 400}
     replay = replay_of(2, prioritized=True, **settings)
-    replay.prioritise(np.where(seen(replay.sample(1, 0)) == 0, 0.0, -8.0))  # priorities 1 and 3
+    replay.prioritise(
+        np.where(seen(replay.sample(1, 0)) == 0, 0.0, -8.0), replay.sampled
+    )  # priorities 1 and 3
     batch = replay.sample(1, 0)
     assert np.bincount(seen(batch)[0]).tolist() == [100, 300]
     assert batch.weight == pytest.approx(np.where(seen(batch) == 0, 1, 3**-0.5))
@@ -46,14 +48,14 @@ def test_priorities_set_the_shares_and_weights_undo_them():
 
 def test_a_new_step_enters_at_the_highest_priority():
     replay = replay_of(2, prioritized=True, priority_alpha=1, priority_eps=1, batch_size=700)
-    replay.prioritise(np.where(seen(replay.sample(1, 0)) == 0, 0.0, 2.0))
+    replay.prioritise(np.where(seen(replay.sample(1, 0)) == 0, 0.0, 2.0), replay.sampled)
     add(replay, [2])
     assert np.bincount(seen(replay.sample(1, 0))[0]).tolist() == [100, 300, 300]
 
 
 def test_uniform_replay_ignores_errors():
     replay = replay_of(2, prioritized=False, batch_size=100)
-    replay.prioritise(100.0 * seen(replay.sample(1, 0)))
+    replay.prioritise(100.0 * seen(replay.sample(1, 0)), replay.sampled)
     batch = replay.sample(1, 0)
     assert np.bincount(seen(batch)[0]).tolist() == [50, 50]
     assert (batch.weight == 1).all()

@@ -1,0 +1,3 @@
+agent: ppo
+env: CartPole-v1
+steps: 50000

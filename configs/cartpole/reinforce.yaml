@@ -1,0 +1,3 @@
+agent: reinforce
+env: CartPole-v1
+steps: 300000

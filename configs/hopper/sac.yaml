@@ -1,0 +1,3 @@
+agent: sac
+env: Hopper-v5
+steps: 500000

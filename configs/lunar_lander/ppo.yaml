@@ -1,0 +1,3 @@
+agent: ppo
+env: LunarLander-v3
+steps: 400000

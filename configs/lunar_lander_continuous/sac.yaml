@@ -1,0 +1,3 @@
+agent: sac
+env: LunarLanderContinuous-v3
+steps: 100000

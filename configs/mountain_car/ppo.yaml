@@ -1,0 +1,4 @@
+agent: ppo
+env: MountainCar-v0
+steps: 300000
+curiosity: true

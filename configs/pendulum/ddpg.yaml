@@ -1,0 +1,3 @@
+agent: ddpg
+env: Pendulum-v1
+steps: 20000

@@ -1,0 +1,3 @@
+agent: sac
+env: Pendulum-v1
+steps: 20000

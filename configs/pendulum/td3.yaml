@@ -1,0 +1,3 @@
+agent: td3
+env: Pendulum-v1
+steps: 20000

@@ -1,0 +1,60 @@
+"""Box actions as flat vectors in which each bounded entry runs from -1 to 1."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from kerasrl.collection.actions import Actions
+
+# Environments write "no bound" as the largest float as often as infinity.
+_NO_BOUND = 1e18
+
+
+class Controls:
+    """An entry that lacks a bound keeps the environment's scale."""
+
+    mask_width = 0
+    stored_dtype = np.float32
+
+    def __init__(self, space: spaces.Box) -> None:
+        self.space = space
+        self._low, self._high = (np.ravel(x).astype(np.float64) for x in (space.low, space.high))
+        self.shape = self.stored_shape = self._low.shape
+        self.has_low, self.has_high = self._low > -_NO_BOUND, self._high < _NO_BOUND
+        high = np.where(self.has_high, self._high, np.where(self.has_low, self._low + 2, 1))
+        low = np.where(self.has_low, self._low, high - 2)
+        self.centre, self.reach = (low + high) / 2, (high - low) / 2
+
+    @property
+    def is_bounded(self) -> bool:
+        return bool((self.has_low & self.has_high).all())
+
+    def to_env(self, stored: np.ndarray) -> np.ndarray:
+        """A batch of actions in the space's own type, range and shape."""
+        return self._fitted(self.centre + self.reach * stored)
+
+    def best(self, scores: np.ndarray, mask: Any = None) -> np.ndarray:
+        """The same from a model's output, which is in the environment's units already."""
+        return self._fitted(scores.reshape(len(scores), -1))
+
+    def _fitted(self, values: np.ndarray) -> np.ndarray:
+        values = np.minimum(np.maximum(values, self._low), self._high)
+        if self.space.dtype.kind != "f":
+            values = values.round()
+        return values.astype(self.space.dtype).reshape(len(values), *self.space.shape)
+
+    def first(self, actions: np.ndarray) -> Any:
+        return actions[0, ...]
+
+    def from_env(self, actions: np.ndarray) -> np.ndarray:
+        """Values past a bound are cut to it, as environments cut them."""
+        values = actions.reshape(len(actions), -1).clip(self._low, self._high)
+        return ((values - self.centre) / np.where(self.reach, self.reach, 1)).astype(np.float32)
+
+
+AnyActions = Actions | Controls
+
+
+def actions_of(space: Any) -> AnyActions:
+    return Controls(space) if isinstance(space, spaces.Box) else Actions(space)
