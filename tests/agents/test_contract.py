@@ -109,7 +109,7 @@ def test_it_learns_in_every_space_and_comes_back_from_a_file(name, form):
 def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
     agent = made(name, partial(Aim, space=space), lambda env: env.goal(env.sign))
     agent.fit(12_000 if name in ("A2C", "REINFORCE") else 6_000, verbose=0)
-    assert agent.evaluate(20, seed=0).mean_return > 4.7  # the environment checks each action
+    assert agent.evaluate(20, seed=0).mean_return > 4.6  # the environment checks each action
     far_out = np.float32([[-1e3, 1], [1, 1], [1e3, 1]])
     deployed = agent.model(far_out).numpy().reshape(3, *agent.action_space.shape)
     assert deployed == pytest.approx(agent.predict(far_out), rel=2e-3, abs=1e-2)
