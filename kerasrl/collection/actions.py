@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kerasrl.errors import EnvError
-from kerasrl.maths.actions import best_action
+from kerasrl.maths.actions import NumPy, best_action
 
 CHOICE_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 # Up to this many combinations each has its own score, so parts that interact are valued exactly.
@@ -33,6 +33,7 @@ class Actions:
             counts, starts = space.n if self._is_simple else space.nvec, space.start
         self.counts: list[int] = np.ravel(counts).tolist()
         self._starts = np.ravel(starts).astype(np.int64)
+        self._is_index = self._is_simple and not self._starts[0]
         self.mask_width = sum(self.counts)
         self._offsets = np.cumsum([0, *self.counts[:-1]])
 
@@ -53,16 +54,18 @@ class Actions:
     def stored_shape(self) -> tuple[int, ...]:
         return self.shape[:-1]
 
-    def best(self, scores: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    def best(self, scores: Any, mask: Any, library: Any = NumPy) -> Any:
         """The allowed actions with the highest scores, as `to_env` gives them."""
-        return self.to_env(best_action(scores, self.allowed(mask)))
+        indices = best_action(scores, self.allowed(mask, library.gather), library)
+        return self.to_env(indices, library)
 
-    def to_env(self, indices: np.ndarray) -> np.ndarray:
+    def to_env(self, indices: Any, library: Any = NumPy) -> Any:
         """A batch of actions in the space's own type, range and shape."""
         if self._is_simple:
-            return indices + self._starts if self._starts[0] else indices
-        values = self._values[indices] if self.is_joint else indices
-        return (values + self._starts).astype(self.space.dtype).reshape(-1, *self.space.shape)
+            return indices if self._is_index else indices + self._starts
+        values = library.gather(self._values, indices, axis=0) if self.is_joint else indices
+        values = library.cast(values + self._starts, self.space.dtype)
+        return library.reshape(values, (-1, *self.space.shape))
 
     def first(self, actions: np.ndarray) -> Any:
         """The first of a batch, as `env.step` takes it."""

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kerasrl.collection.actions import Actions
+from kerasrl.maths.actions import NumPy
 
 # Environments write "no bound" as the largest float as often as infinity.
 _NO_BOUND = 1e18
@@ -25,6 +26,8 @@ class Controls:
         high = np.where(self.has_high, self._high, np.where(self.has_low, self._low + 2, 1))
         low = np.where(self.has_low, self._low, high - 2)
         self.centre, self.reach = (low + high) / 2, (high - low) / 2
+        self._bounds = self._low[None], self._high[None]
+        self._float32_bounds = _inward(self._low, np.inf)[None], _inward(self._high, -np.inf)[None]
 
     @property
     def is_bounded(self) -> bool:
@@ -32,17 +35,20 @@ class Controls:
 
     def to_env(self, stored: np.ndarray) -> np.ndarray:
         """A batch of actions in the space's own type, range and shape."""
-        return self._fitted(self.centre + self.reach * stored)
+        return self._fitted(self.centre + self.reach * stored, self._bounds, NumPy)
 
-    def best(self, scores: np.ndarray, mask: Any = None) -> np.ndarray:
+    def best(self, scores: Any, mask: Any = None, library: Any = NumPy) -> Any:
         """The same from a model's output, which is in the environment's units already."""
-        return self._fitted(scores.reshape(len(scores), -1))
+        # LiteRT can't compute in float64, and a float32 space has no need to.
+        is_narrow = library is not NumPy or self.space.dtype == np.float32
+        bounds = self._float32_bounds if is_narrow else self._bounds
+        return self._fitted(library.reshape(scores, (-1, *self.shape)), bounds, library)
 
-    def _fitted(self, values: np.ndarray) -> np.ndarray:
-        values = np.minimum(np.maximum(values, self._low), self._high)
+    def _fitted(self, values: Any, bounds: tuple[np.ndarray, np.ndarray], library: Any) -> Any:
+        values = library.minimum(library.maximum(values, bounds[0]), bounds[1])
         if self.space.dtype.kind != "f":
-            values = values.round()
-        return values.astype(self.space.dtype).reshape(len(values), *self.space.shape)
+            values = library.round(values)
+        return library.reshape(library.cast(values, self.space.dtype), (-1, *self.space.shape))
 
     def first(self, actions: np.ndarray) -> Any:
         return actions[0, ...]
@@ -51,6 +57,14 @@ class Controls:
         """Values past a bound are cut to it, as environments cut them."""
         values = actions.reshape(len(actions), -1).clip(self._low, self._high)
         return ((values - self.centre) / np.where(self.reach, self.reach, 1)).astype(np.float32)
+
+
+def _inward(bound: np.ndarray, inside: float) -> np.ndarray:
+    """The nearest float32 that isn't past `bound`."""
+    with np.errstate(over="ignore"):
+        near = bound.astype(np.float32)
+        is_past = near < bound if inside > 0 else near > bound
+        return np.where(is_past, np.nextafter(near, np.float32(inside)), near)
 
 
 AnyActions = Actions | Controls

@@ -123,7 +123,8 @@ def conform(values: np.ndarray, space: Any, name: str, origin: str) -> np.ndarra
     kind = values.dtype.kind
     if kind not in "biuf":
         raise EnvError(f"{origin} gave an {name} that isn't made of numbers.")
-    if kind == "f" and not np.isfinite(values).all():
+    # On a few numbers, counting takes half as long as `all` or `any`.
+    if kind == "f" and np.count_nonzero(np.isfinite(values)) < values.size:
         row, *entry = np.argwhere(~np.isfinite(values))[0].tolist()
         bad = values[(row, *entry)]
         whole = "action" if name == "action" else "observation"
@@ -135,7 +136,7 @@ def conform(values: np.ndarray, space: Any, name: str, origin: str) -> np.ndarra
             wrong |= (stored < counted[0]) | (stored >= counted[0] + counted[1])
         elif isinstance(space, spaces.MultiBinary) and name == "action":
             wrong |= (stored < 0) | (stored > 1)
-        if wrong.any():
+        if np.count_nonzero(wrong):
             raise EnvError(f"{origin} gave an {name} of {values[wrong][0]}, outside {space}.")
     return stored
 

@@ -1,12 +1,20 @@
-"""From a network's scores to actions: one decoder for acting and for targets."""
+"""From a network's scores to actions: one decoder for acting, targets and exports."""
 
 from typing import Any
 
 import numpy as np
 
 
-def best_action(scores: Any, mask: Any = None, library: Any = np) -> Any:
-    """The index of the highest allowed score. `library` is numpy or tensorflow.
+class NumPy:
+    """What decoding needs, under TensorFlow's names. Methods cost less than `np.` functions."""
+
+    argmax, reshape, round = np.ndarray.argmax, np.ndarray.reshape, np.ndarray.round
+    cast, gather = np.ndarray.astype, np.ndarray.take
+    maximum, minimum, where = np.maximum, np.minimum, np.where
+
+
+def best_action(scores: Any, mask: Any = None, library: Any = NumPy) -> Any:
+    """The index of the highest allowed score. `library` is `NumPy` or tensorflow.
 
     scores, mask: [batch, actions]. Returns [batch].
     """

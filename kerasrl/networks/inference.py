@@ -1,4 +1,8 @@
-"""Runs a small Keras model in NumPy, where one call costs microseconds and not hundreds."""
+"""Runs a small Keras model in NumPy, where one call costs microseconds and not hundreds.
+
+On one row, broadcasting or a Python number triples the cost of an operation. So a constant has
+either no axes, or all of its operand's.
+"""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -12,6 +16,7 @@ from kerasrl.collection.spaces import Frames
 
 Operation = Callable[..., np.ndarray]
 Read = Callable[[Any], np.ndarray]
+_ZERO, _HALF = np.array(0, np.float32), np.array(0.5, np.float32)
 
 
 class NumpyModel:
@@ -66,6 +71,9 @@ def _operation(layer: Any, shape: tuple[int, ...], weights: Mapping[int, np.ndar
     def read(variable: Any) -> np.ndarray:
         return weights[id(variable)] if id(variable) in weights else variable.numpy()
 
+    def constant(value: Any) -> np.ndarray:
+        return np.array(value, np.float32, ndmin=len(shape) + 1 if np.ndim(value) else 0)
+
     is_stock = getattr(layers, type(layer).__name__, None) is type(layer)
     on_last_axis = np.ravel(getattr(layer, "axis", -1)).tolist() in ([-1], [len(shape)])
     match layer if is_stock and layer.compute_dtype == "float32" else None:
@@ -74,28 +82,27 @@ def _operation(layer: Any, shape: tuple[int, ...], weights: Mapping[int, np.ndar
         case layers.Activation():
             return _activation(layer.activation)
         case layers.ReLU(max_value=None, negative_slope=0, threshold=0):
-            zero = np.zeros((1, *shape), np.float32)
-            return lambda x: np.maximum(x, zero)
+            return _activation(keras.activations.relu)
         case layers.Dropout():
             return lambda x: x
         case layers.LayerNormalization(rms_scaling=False) if on_last_axis:
             return _layer_norm(layer, read, shape[-1])
         case layers.BatchNormalization(trainable=False, center=False, scale=True) if on_last_axis:
-            centre = read(layer.moving_mean)
             gain = read(layer.gamma) / np.sqrt(read(layer.moving_variance) + layer.epsilon)
+            centre, gain = constant(read(layer.moving_mean)), constant(gain)
             return (lambda x: (x - centre) * gain) if centre.any() else (lambda x: x * gain)
         case layers.UnitNormalization(axis=int(axis)):
             return lambda x: x / np.maximum(np.linalg.norm(x, axis=axis, keepdims=True), 1e-12)
         case layers.LSTM(return_sequences=False, go_backwards=False, stateful=False, use_bias=True):
             return _lstm(layer, read)
         case layers.Reshape() | layers.Flatten(data_format="channels_last"):
-            target = layer.compute_output_shape((None, *shape))[1:]
-            return lambda x: x.reshape(len(x), *target)
+            target = (-1, *layer.compute_output_shape((None, *shape))[1:])
+            return lambda x: x.reshape(target)
         case layers.GlobalAveragePooling1D(data_format="channels_last", keepdims=False):
             share = np.full(shape[0], 1 / shape[0], np.float32)
             return lambda x: share @ x
         case layers.Rescaling():
-            scale, offset = np.array(layer.scale, np.float32), np.array(layer.offset, np.float32)
+            scale, offset = constant(layer.scale), constant(layer.offset)
             return lambda x: x * scale + offset
         case layers.CategoryEncoding(output_mode="one_hot") if layer.name.startswith("net."):
             tokens = np.arange(layer.num_tokens, dtype=np.float32)
@@ -112,9 +119,9 @@ def _operation(layer: Any, shape: tuple[int, ...], weights: Mapping[int, np.ndar
 def _activation(function: Any) -> Operation:
     forms: dict[Any, Operation] = {
         keras.activations.linear: lambda x: x,
-        keras.activations.relu: lambda x: np.maximum(x, 0),
+        keras.activations.relu: lambda x: np.maximum(x, _ZERO),
         keras.activations.tanh: np.tanh,
-        keras.activations.sigmoid: lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
+        keras.activations.sigmoid: lambda x: _HALF + _HALF * np.tanh(_HALF * x),
     }
     if function not in forms:
         raise NotImplementedError(f"{function} has no NumPy form")
@@ -123,7 +130,7 @@ def _activation(function: Any) -> Operation:
 
 def _dense(layer: layers.Dense, read: Read, rank: int) -> Operation:
     kernel, activate = read(layer.kernel), _activation(layer.activation)
-    bias = read(layer.bias)[None] if layer.use_bias else np.float32(0)
+    bias = read(layer.bias)[None] if layer.use_bias else _ZERO
     product = np.ndarray.dot if rank == 1 else np.matmul
 
     def dense(x: np.ndarray) -> np.ndarray:
@@ -136,12 +143,14 @@ def _dense(layer: layers.Dense, read: Read, rank: int) -> Operation:
 
 def _layer_norm(layer: layers.LayerNormalization, read: Read, width: int) -> Operation:
     share = np.full((width, 1), 1 / width, np.float32)  # a product is quicker than `mean`
-    epsilon = layer.epsilon
+    epsilon = np.array(layer.epsilon, np.float32)
     gamma, beta = (None if v is None else read(v) for v in (layer.gamma, layer.beta))
 
     def layer_norm(x: np.ndarray) -> np.ndarray:
-        y = x - x.dot(share)
-        y /= np.sqrt(np.square(y).dot(share) + epsilon)
+        is_one_row, mean = x.size == width, x.dot(share)
+        y = x - (mean.squeeze() if is_one_row else mean)
+        deviation = np.sqrt(np.square(y).dot(share) + epsilon)
+        y /= deviation.squeeze() if is_one_row else deviation
         y = y if gamma is None else y * gamma
         return y if beta is None else y + beta
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tensorflow as tf
 from gymnasium import spaces
 
 import kerasrl
@@ -26,6 +27,14 @@ def test_an_entry_without_a_bound_keeps_its_scale():
     controls = Controls(box([-np.inf, 3, -LARGEST], [np.inf, np.inf, 0]))
     assert not controls.is_bounded
     assert controls.to_env(np.float32([[9] * 3, [-9] * 3])).tolist() == [[9, 13, 0], [-9, 3, -10]]
+
+
+def test_a_float64_bound_is_met_exactly_in_numpy_and_never_passed_in_a_graph():
+    controls, scores = Controls(spaces.Box(-0.1, 0.3, (), np.float64)), np.float32([[-9], [9]])
+    assert controls.best(scores).tolist() == [-0.1, 0.3]
+    low, high = controls.best(tf.constant(scores), None, tf).numpy()
+    assert -0.1 <= low < -0.0999999
+    assert 0.2999999 < high <= 0.3
 
 
 def test_demonstrated_actions_must_be_in_the_environments_range():
