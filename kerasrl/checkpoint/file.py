@@ -13,6 +13,7 @@ import numpy as np
 
 from kerasrl.checkpoint.atomic import replacing
 from kerasrl.checkpoint.blocks import blocks
+from kerasrl.checkpoint.contained import check_is_inside, member_names
 from kerasrl.checkpoint.tree import ARRAY_KINDS, Keys, Tree, join, split
 from kerasrl.errors import FileError
 
@@ -94,17 +95,21 @@ def opened(
         yield parts
 
 
+def is_checkpoint(path: Path) -> bool:
+    """Whether Keras's layout is there, as in no demonstration file. Nothing is checked."""
+    try:
+        with h5py.File(path, "r") as file:
+            return all(map(file.id.links.exists, (b"kerasrl", b"model_weights")))
+    except (OSError, RuntimeError):
+        return False
+
+
 def _datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
     """Every dataset by name. Refuses whatever would reach outside the file, or outgrow it."""
-    links: dict[str, Any] = {}
-    file.visititems_links(links.__setitem__)
-    for name, link in links.items():
-        if not isinstance(link, h5py.HardLink):
-            raise FileError(f"{path} is refused: {name} is an HDF5 link.")
-    datasets = {name: item for name in links if isinstance(item := file[name], h5py.Dataset)}
+    names = member_names(file, path)
+    datasets = {name: item for name in names if isinstance(item := file[name], h5py.Dataset)}
     for name, data in datasets.items():
-        if data.external or data.is_virtual:
-            raise FileError(f"{path} is refused: {name} is stored outside the file.")
+        check_is_inside(data.id, name, path)
     return datasets
 
 

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,18 @@ from gymnasium import spaces
 
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import opened
-from kerasrl.collection.spaces import describe_space, outline, rebuild_space
-from kerasrl.demonstrations import pong, recording
-from kerasrl.demonstrations.episodes import Episodes, concatenate, from_flat_arrays
-from kerasrl.errors import DemonstrationsError, FileError, did_you_mean
-from kerasrl.settings import shipped
+from kerasrl.collection.spaces import describe_space, rebuild_space
+from kerasrl.demonstrations import pong, recording, sources, to_minari
+from kerasrl.demonstrations.columns import Columns
+from kerasrl.demonstrations.episodes import Episodes, from_flat_arrays
+from kerasrl.demonstrations.joining import joined
+from kerasrl.demonstrations.readers import recognition
+from kerasrl.demonstrations.readers.ends import settled
+from kerasrl.demonstrations.readers.reading import UnknownFormatError
+from kerasrl.errors import DemonstrationsError, SettingsError
 from kerasrl.settings.config import count
+
+_OUR_FORMAT = "kerasrl"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,27 +37,62 @@ class Demonstrations:
     env_id: str | None = None
     player: str = "unknown"
     source: str | None = None  # what `load` was given, while these are exactly its contents
+    format: str | None = None  # of that file
+    notes: tuple[str, ...] = ()  # what had to be assumed in reading it
+    columns: Columns | None = None  # if it was a table
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> "Demonstrations":
-        """Reads a file, every demonstration file in a folder, or a shipped name."""
-        path, names = Path(source).expanduser(), shipped.demonstrations()
-        paths = [path] if path.is_file() else sorted(path.glob("[!.]*.h5"))
-        if path.is_dir():
-            paths = [p for p in paths if p.name not in ("checkpoint.h5", "best.h5")]
-        if not paths and str(source) not in names:
-            raise FileError(
-                f"{source} isn't a file, a folder of .h5 files or the name of shipped "
-                f"demonstrations ({', '.join(names)}).{did_you_mean(str(source), names)}"
-            )
-        if not paths and not names[str(source)].exists():
-            print(f"Recording {pong.GAMES} scripted games into {names['pong']}", file=sys.stderr)
+    def load(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        columns: Mapping[str, str | Sequence[str]] | None = None,
+        actions: Mapping[Any, Any] | None = None,
+        terminal: bool = False,
+        time_limit: int | None = None,
+    ) -> "Demonstrations":
+        """Reads a file, every such file in a folder, a local Minari dataset or a shipped name.
+
+        For a CSV file, `columns` says which columns are what, and `actions` what labels stand for.
+        Ends that a file doesn't explain are terminal with `terminal=True`, or if they come before
+        `time_limit` steps. See docs/demonstration-files.md.
+        """
+        paths = sources.candidates(source) or [sources.named(source)]
+        if str(source) == "pong" and not paths[0].exists():
+            print(f"Recording {pong.GAMES} scripted games into {paths[0]}", file=sys.stderr)
             options: dict[str, Any] = {"player": pong.PLAYER, "history": pong.HISTORY}
-            cls.record(pong.ENV, pong.PongPlayer(), pong.GAMES, 0, **options).save(names["pong"])
-        parts = [
-            cls.from_state(file.read(p, file.DEMONSTRATIONS)) for p in paths or [names[str(source)]]
-        ]
-        return replace(_joined(parts), source=str(source))
+            cls.record(pong.ENV, pong.PongPlayer(), pong.GAMES, 0, **options).save(paths[0])
+        parts, skipped = [], {}
+        for path in paths:
+            try:
+                part = cls._read(path, columns, actions)
+            except UnknownFormatError as error:
+                skipped[f"{path} holds no demonstrations, and is left out."] = error
+            else:
+                parts.append(part._settled(terminal, time_limit))
+        if not parts:
+            raise next(iter(skipped.values()))
+        if (columns or actions) and not any(part.format == "CSV" for part in parts):
+            raise SettingsError(f"columns= and actions= are for CSV files, unlike {source}.")
+        for note in skipped:
+            warnings.warn(note, stacklevel=2)
+        demos = joined(parts)
+        return replace(demos, source=str(source), notes=(*demos.notes, *skipped))
+
+    @classmethod
+    def _read(cls, path: Path, columns: Any, actions: Any) -> "Demonstrations":
+        if reading := recognition.read(path, columns, actions):
+            return cls(**reading._asdict(), source=str(path))
+        demos = cls.from_state(file.read(path, file.DEMONSTRATIONS))
+        return replace(demos, source=str(path), format=_OUR_FORMAT)
+
+    def _settled(self, terminal: bool, time_limit: int | None) -> "Demonstrations":
+        episodes, notes = settled(self.episodes, self.notes, terminal, time_limit)
+        if self.format != _OUR_FORMAT:
+            # An end that may be terminal can't be bootstrapped from, even if it was seen.
+            is_usable = episodes.has_last_observation & ~episodes.has_unknown_end
+            episodes = episodes._replace(has_last_observation=is_usable)
+        return replace(self, episodes=episodes, notes=notes)
 
     @classmethod
     def record(
@@ -108,6 +150,28 @@ class Demonstrations:
     def save(self, path: str | os.PathLike[str]) -> None:
         file.write(Path(path).expanduser(), file.DEMONSTRATIONS, self.get_state())
 
+    def save_minari(self, target: str | os.PathLike[str], env: Any = None) -> Path:
+        """Writes a Minari dataset, and returns its folder.
+
+        `target` is a new folder, or an id such as "lander/mine-v0" for Minari's local datasets.
+        `env` gives the spaces, if these demonstrations don't know them.
+        """
+        return to_minari.write(self, target, env)
+
+    def best(self, episodes: int | None = None, *, share: float | None = None) -> "Demonstrations":
+        """That many episodes with the highest returns, or that share of all, in their own order."""
+        if (episodes is None) == (share is None):
+            raise SettingsError("Pass a number of episodes or a share: best(10), best(share=0.1).")
+        if share is not None:
+            if not 0 < share <= 1:
+                raise SettingsError(f"share must be above 0 and at most 1, not {share}.")
+            episodes = max(1, round(share * len(self)))
+        returns = self.returns
+        if np.isnan(returns).all():
+            raise DemonstrationsError("No episode has all of its rewards, so none is best.")
+        ranked = np.argsort(-returns, kind="stable")[: count("episodes", episodes, minimum=1)]
+        return self[np.sort(ranked[~np.isnan(returns[ranked])])]
+
     @property
     def steps(self) -> int:
         return len(self.episodes.actions)
@@ -132,12 +196,14 @@ class Demonstrations:
         return (self[index] for index in range(len(self)))
 
     def __add__(self, other: "Demonstrations") -> "Demonstrations":
-        return _joined([self, other])
+        return joined([self, other])
 
     def __repr__(self) -> str:
+        known = self.returns[~np.isnan(self.returns)]
+        score = f"mean return {known.mean():.1f}" if len(known) else "no returns"
         return (
             f"<{len(self)} episodes of {self.env_id or 'an unnamed environment'}, {self.steps:,} "
-            f"steps, mean return {self.returns.mean():.1f}, played by {self.player}>"
+            f"steps, {score}, played by {self.player}>"
         )
 
     def get_state(self) -> dict[str, Any]:
@@ -147,6 +213,8 @@ class Demonstrations:
             "action_space": self.action_space and describe_space(self.action_space),
             "env_id": self.env_id,
             "player": self.player,
+            "notes": self.notes,
+            "columns": self.columns and self.columns._asdict(),
         }
 
     @classmethod
@@ -157,21 +225,6 @@ class Demonstrations:
             state["action_space"] and rebuild_space(state["action_space"]),
             state["env_id"],
             state["player"],
+            notes=state.get("notes", ()),
+            columns=Columns(**state["columns"]) if state.get("columns") else None,
         )
-
-
-def _joined(parts: list[Demonstrations]) -> Demonstrations:
-    first = parts[0]
-    for part in parts[1:]:
-        if (
-            outline(part.observation_space) != outline(first.observation_space)
-            or part.episodes.actions.shape[1:] != first.episodes.actions.shape[1:]
-            or len({part.env_id, first.env_id} - {None}) > 1
-        ):
-            raise DemonstrationsError(f"{first} and {part} are of different environments.")
-    return replace(
-        first,
-        episodes=concatenate([part.episodes for part in parts]),
-        player="; ".join(dict.fromkeys(part.player for part in parts)),
-        source=None,
-    )

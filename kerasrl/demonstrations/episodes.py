@@ -20,12 +20,21 @@ class Episodes(NamedTuple):
     lengths: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray
-    has_last_observation: np.ndarray  # if not, that row repeats the one before
+    has_last_observation: np.ndarray  # if not, that row is never bootstrapped from
 
     @property
     def step_rows(self) -> np.ndarray:
         """The row in `frames` of each step."""
         return np.arange(len(self.actions)) + np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    @property
+    def last_rows(self) -> np.ndarray:
+        """The row in `frames` that follows each episode's last step."""
+        return (self.lengths + 1).cumsum() - 1
+
+    @property
+    def has_unknown_end(self) -> np.ndarray:
+        return ~(self.terminated | self.truncated)
 
     def pick(self, indices: np.ndarray) -> "Episodes":
         def spans(sizes: np.ndarray) -> np.ndarray:
@@ -51,15 +60,15 @@ def from_flat_arrays(
     observations: Any, actions: Any, rewards: Any, terminated: Any, truncated: Any, masks: Any
 ) -> tuple[Episodes, spaces.Space[Any]]:
     """Returns the episodes, and an unbounded space with the observations' form."""
-    actions = _numbers(actions, "actions")
+    actions = _numbers(actions, "actions").copy()
     steps = len(actions)
     rewards = np.full(steps, np.nan) if rewards is None else _column(rewards, "rewards", steps)
-    terminated = _flags(terminated, "terminated", steps)
-    truncated = _flags(truncated, "truncated", steps)
+    terminated = checked_flags(terminated, "terminated", steps)
+    truncated = checked_flags(truncated, "truncated", steps)
     last_steps = np.union1d(np.flatnonzero(terminated | truncated), [steps - 1])
     lengths = np.diff(last_steps, prepend=-1)
 
-    observations, space = _batched(observations)
+    observations, space = with_space(observations)
     frames = Layout(space).split(observations, "observations")
     if masks is not None:
         frames[MASK] = _numbers(masks, "masks").astype(bool)
@@ -79,18 +88,18 @@ def from_flat_arrays(
     return Episodes(frames, actions, rewards.astype(np.float64), lengths, *ends), space
 
 
-def _batched(value: Any) -> tuple[Any, spaces.Space[Any]]:
-    """Takes a dict or tuple of arrays, or a list of dicts, as well as an array."""
+def with_space(value: Any) -> tuple[Any, spaces.Space[Any]]:
+    """A batch and its unbounded space: from an array, a dict or tuple, or a list of dicts."""
     if isinstance(value, list) and value and isinstance(value[0], Mapping):
         if any(row.keys() != value[0].keys() for row in value):
             raise DemonstrationsError("The observations don't all have the same keys.")
         value = {key: [row[key] for row in value] for key in value[0]}
     if isinstance(value, Mapping):
-        pairs = {key: _batched(inner) for key, inner in value.items()}
+        pairs = {key: with_space(inner) for key, inner in value.items()}
         space = spaces.Dict({key: pair[1] for key, pair in pairs.items()})
         return {key: pair[0] for key, pair in pairs.items()}, space
     if isinstance(value, tuple):
-        batches, inner = zip(*map(_batched, value), strict=True)
+        batches, inner = zip(*map(with_space, value), strict=True)
         return batches, spaces.Tuple(inner)
     array = _numbers(value, "observations")
     if array.dtype == bool:
@@ -102,17 +111,21 @@ def _batched(value: Any) -> tuple[Any, spaces.Space[Any]]:
 
 def _numbers(value: Any, name: str) -> np.ndarray:
     try:
-        array = np.array(value)
+        array = np.asarray(value)
     except ValueError:
         raise DemonstrationsError(f"The rows of {name} don't all have the same shape.") from None
     if array.dtype.kind not in "biuf" or not array.ndim:
         raise DemonstrationsError(f"{name} must be an array of numbers, with a row for each step.")
     if not len(array):
         raise DemonstrationsError(f"{name} is empty: demonstrations need at least one step.")
+    check_is_finite(array, name)
+    return array
+
+
+def check_is_finite(array: np.ndarray, name: str) -> None:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise DemonstrationsError(f"{name}{where} is {array[tuple(where)]}.")
-    return array
 
 
 def _column(value: Any, name: str, steps: int) -> np.ndarray:
@@ -122,7 +135,7 @@ def _column(value: Any, name: str, steps: int) -> np.ndarray:
     return array.reshape(steps)
 
 
-def _flags(value: Any, name: str, steps: int) -> np.ndarray:
+def checked_flags(value: Any, name: str, steps: int) -> np.ndarray:
     flags = np.zeros(steps) if value is None else _column(value, name, steps)
     if not np.isin(flags, (0, 1)).all():
         raise DemonstrationsError(f"{name} must hold only true and false, or 1 and 0.")

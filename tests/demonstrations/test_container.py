@@ -91,3 +91,13 @@ def test_different_environments_are_not_joined():
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(FileError, match="Did you mean 'lunar_lander'"):
         Demonstrations.load("lunarlander")
+
+
+def test_the_best_episodes_keep_their_order():
+    demos = Demonstrations.from_arrays(**ARRAYS | {"rewards": [9, 1, 1, 5, 5, 5]})
+    assert demos.best(2).returns.tolist() == [9, 15]
+    assert demos.best(share=0.1).returns.tolist() == [15]
+    unpaid = Demonstrations.from_arrays(**ARRAYS | {"rewards": None})
+    assert (unpaid + demos).best(99).returns.tolist() == [9, 2, 15]
+    with pytest.raises(DemonstrationsError, match="none is best"):
+        unpaid.best(1)

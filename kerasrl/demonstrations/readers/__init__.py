@@ -1,0 +1,1 @@
+"""Demonstrations in the files of other libraries and of people: a reader for each format."""
