@@ -3,9 +3,9 @@
 import importlib.util
 import itertools
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,11 +74,14 @@ def export(
 
     frames, has_played = trials.frames_for(agent, mask)
     inputs, runtime = inputs_of(agent, MASK in frames), RUNTIMES[format]
-    with _staged(path) as staged:
+    # Not beside `path`: TensorFlow reads brackets and stars in a folder's name as a pattern.
+    with tempfile.TemporaryDirectory() as folder:
+        made = Path(folder, "model")
         with converting(f"{path} isn't written: converting to {format} failed."):
-            runtime.write(standalone(agent, inputs), staged)
-            given = _actions(runtime.open(staged), {x.name: frames[k] for k, x in inputs.items()})
+            runtime.write(standalone(agent, inputs), made)
+            given = _actions(runtime.open(made), {x.name: frames[k] for k, x in inputs.items()})
         trials.compare(agent, frames, given, f"{path} isn't written: as {format}")
+        _publish(made, path)
     output = Port(ACTION, given.shape[1:], given.dtype.name)
     is_unsure = mask is None and MASK not in frames and has_choices and not has_played
     notes = list(_notes(agent, inputs, may_need_mask=is_unsure))
@@ -103,13 +106,12 @@ def destination(path: str | os.PathLike[str], format: str | None) -> tuple[Path,
     return path, format
 
 
-@contextmanager
-def _staged(path: Path) -> Iterator[Path]:
-    """Gives a name for a file or a folder. On success, syncs that and renames it to `path`."""
+def _publish(made: Path, path: Path) -> None:
+    """Moves a file or a folder to the disk of `path`, syncs it, and renames it."""
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     try:
         with tempfile.TemporaryDirectory(".partial", ".export.", nearest) as folder:
-            yield (staged := Path(folder, "model"))
+            staged = Path(shutil.move(made, folder))
             for file in filter(Path.is_file, [staged, *staged.rglob("*")]):
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())

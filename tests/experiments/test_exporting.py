@@ -127,6 +127,10 @@ def test_masks_in_replay_are_noticed_and_what_exists_once_is_never_stepped():
     assert env.total_steps == 0
 
 
+def test_a_folders_name_is_no_pattern():
+    assert export(shaken(), "run [1]/model.tflite").path.is_file()
+
+
 def test_an_environment_that_fails_stops_no_export():
     with pytest.warns(UserWarning, match="Counter raised .*drawn observations"):
         assert export(small(lambda: Counter(nan="reward"), n_envs=1), "model").checked == 1_000
