@@ -81,6 +81,11 @@ class EnvSource:
         envs = [self._spare.pop() if self._spare else self._copy() for _ in range(n)]
         return CopiesStepper(envs, self.name, may_replay=True)
 
+    @property
+    def first(self) -> Any:
+        """The environment that was made or given at the start."""
+        return self._first
+
     def close(self) -> None:
         """Closes the environments that were made here."""
         self._spare.clear()

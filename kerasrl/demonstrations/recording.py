@@ -1,14 +1,14 @@
 """Plays a policy and keeps what it saw and did."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from kerasrl.collection.episodes import play
 from kerasrl.collection.spaces import ARRAY_SPACES, Frames, concatenate_frames, conform, select
-from kerasrl.collection.stepper import Stepper
+from kerasrl.collection.stepper import Step, Stepper
 from kerasrl.demonstrations.episodes import Episodes, concatenate
 from kerasrl.errors import EnvError
 
@@ -24,6 +24,25 @@ def batched(function: Callable[[Any], Any], stepper: Stepper) -> Callable[[Frame
     return policy
 
 
+def check_recordable(stepper: Stepper) -> None:
+    if not isinstance(stepper.action_space, ARRAY_SPACES):
+        raise EnvError(f"Actions of a {type(stepper.action_space).__name__} can't be recorded.")
+
+
+def episode_of(steps: Sequence[tuple[Frames, Any, float]], last: Step, stream: int) -> Episodes:
+    """From each step's observation, action and reward. Unless `last` terminated it, it was cut."""
+    frames, actions, rewards = zip(*steps, strict=True)
+    return Episodes(
+        concatenate_frames([*frames, select(last.next_frames, [stream])]),
+        np.array(actions),
+        np.array(rewards),
+        lengths=np.array([len(actions)]),
+        terminated=last.terminated[[stream]],
+        truncated=~last.terminated[[stream]],
+        has_last_observation=np.array([True]),
+    )
+
+
 def record(
     stepper: Stepper,
     policy: Callable[[Frames], np.ndarray],
@@ -32,8 +51,7 @@ def record(
     max_steps: int,
     history: int,
 ) -> Episodes:
-    if not isinstance(stepper.action_space, ARRAY_SPACES):
-        raise EnvError(f"Actions of a {type(stepper.action_space).__name__} can't be recorded.")
+    check_recordable(stepper)
     open_steps = defaultdict(list)
     finished = []
     for played in play(stepper, policy, episodes, seed, max_steps, history):
@@ -42,17 +60,5 @@ def record(
             open_steps[stream].append(
                 (select(played.frames, [stream]), played.actions[stream], step.reward[stream])
             )
-        for stream in played.finished:
-            frames, actions, rewards = zip(*open_steps.pop(stream), strict=True)
-            finished.append(
-                Episodes(
-                    concatenate_frames([*frames, select(step.next_frames, [stream])]),
-                    np.array(actions),
-                    np.array(rewards),
-                    lengths=np.array([len(actions)]),
-                    terminated=step.terminated[[stream]],
-                    truncated=~step.terminated[[stream]],
-                    has_last_observation=np.array([True]),
-                )
-            )
+        finished += [episode_of(open_steps.pop(stream), step, stream) for stream in played.finished]
     return concatenate(finished)
