@@ -16,14 +16,13 @@ OBSERVATIONS = 1_000
 
 
 def microseconds(call, observations: np.ndarray) -> float:
-    """The median of five passes over the observations, one at a time."""
-    passes = timeit.repeat(lambda: [call(x) for x in observations], number=1, repeat=5)
-    return 1e6 * float(np.median(passes)) / len(observations)
+    """The fastest of nine passes over the observations, one at a time."""
+    passes = timeit.repeat(lambda: [call(x) for x in observations], number=1, repeat=9)
+    return 1e6 * min(passes) / len(observations)
 
 
 def train_and_export(folder: Path) -> None:
     import kerasrl
-    from kerasrl.experiments.exporting import export
 
     for config in CONFIGS:
         name = config.split("/")[1]
@@ -35,7 +34,7 @@ def train_and_export(folder: Path) -> None:
         seen = np.random.default_rng(0).choice(seen, OBSERVATIONS, replace=False)
         np.savez(folder / name, observations=seen, actions=[agent.predict(x) for x in seen])
         for format in FORMATS:
-            export(agent, folder / f"{name}.{format}", format)
+            kerasrl.export(agent, folder / f"{name}.{format}", format)
         took = microseconds(agent.predict, seen)
         print(f"{config}: scores {demos.returns.mean():.0f}; predict takes {took:.1f} µs")
 
