@@ -9,7 +9,18 @@ from typing import Any, NoReturn
 
 import typer
 
-from kerasrl.cli import config, evaluate, listing, record, resume, train
+from kerasrl.cli import (
+    config,
+    evaluate,
+    export,
+    inspection,
+    listing,
+    plot,
+    record,
+    resume,
+    train,
+    watch,
+)
 from kerasrl.errors import KerasRLError
 
 app = typer.Typer(
@@ -23,6 +34,10 @@ app.command()(train.train)
 app.command()(resume.resume)
 app.command()(evaluate.evaluate)
 app.command()(record.record)
+app.command("inspect")(inspection.inspect)
+app.command()(watch.watch)
+app.command()(plot.plot)
+app.command()(export.export)
 app.command("list")(listing.list_shipped)
 app.command()(config.config)
 
