@@ -4,7 +4,6 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from kerasrl.collection.spaces import MASK, outline, rebuild_space
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import FileError
 from kerasrl.experiments.loading import checkpoint_path
+from kerasrl.settings import shipped
 from kerasrl.settings.registry import AGENTS
 
 _REPLAY = ("state", "replay", "own", "store", "columns")
@@ -22,10 +22,16 @@ _LABEL_WIDTH, _WIDTH, _MOST_VALUES = 19, 100, 20
 
 
 def checkpoint_of(source: str) -> Path | None:
-    with suppress(FileError):
+    """None if `source` may be demonstrations."""
+    try:
         path = checkpoint_path(source)
-        return path if path != Path(source).expanduser() or file.is_checkpoint(path) else None
-    return None
+    except FileError:
+        tasks = {name.partition("/")[0] for name in shipped.configs()}
+        like_an_agent = re.fullmatch(r"(\w+)/\w+", source)
+        if like_an_agent and like_an_agent[1] in tasks and not Path(source).exists():
+            raise
+        return None
+    return path if path != Path(source).expanduser() or file.is_checkpoint(path) else None
 
 
 def of_checkpoint(path: Path) -> dict[str, Any]:

@@ -65,11 +65,16 @@ def from_flat_arrays(
     rewards = np.full(steps, np.nan) if rewards is None else _column(rewards, "rewards", steps)
     terminated = checked_flags(terminated, "terminated", steps)
     truncated = checked_flags(truncated, "truncated", steps)
-    last_steps = np.union1d(np.flatnonzero(terminated | truncated), [steps - 1])
+    is_last = terminated | truncated
+    is_last[-1] = True
+    last_steps = np.flatnonzero(is_last)
     lengths = np.diff(last_steps, prepend=-1)
 
     observations, space = with_space(observations)
-    frames = Layout(space).split(observations, "observations")
+    leaves = Layout(space).leaves
+    frames = {x.name: x.of(observations).astype(x.space.dtype, copy=False) for x in leaves}
+    if len({len(values) for values in frames.values()}) > 1:
+        raise DemonstrationsError("The parts of the observations have different lengths.")
     if masks is not None:
         frames[MASK] = _numbers(masks, "masks").astype(bool)
     n_rows = {name: len(values) for name, values in frames.items()}
@@ -80,9 +85,11 @@ def from_flat_arrays(
                 f"needs {steps}, or {steps + len(lengths)} with each episode's last observation."
             )
         if count == steps:
-            frames[name] = np.insert(frames[name], last_steps + 1, frames[name][last_steps], axis=0)
+            frames[name] = frames[name].repeat(1 + is_last, axis=0)
             if name == MASK:
                 frames[name][last_steps + 1 + np.arange(len(lengths))] = True
+        else:
+            frames[name] = frames[name].copy()
     has_last = all(count > steps for name, count in n_rows.items() if name != MASK)
     ends = terminated[last_steps], truncated[last_steps], np.full(len(lengths), has_last)
     return Episodes(frames, actions, rewards.astype(np.float64), lengths, *ends), space
@@ -136,7 +143,7 @@ def _column(value: Any, name: str, steps: int) -> np.ndarray:
 
 
 def checked_flags(value: Any, name: str, steps: int) -> np.ndarray:
-    flags = np.zeros(steps) if value is None else _column(value, name, steps)
-    if not np.isin(flags, (0, 1)).all():
+    flags = np.zeros(steps, bool) if value is None else _column(value, name, steps)
+    if ((flags != 0) & (flags != 1)).any():
         raise DemonstrationsError(f"{name} must hold only true and false, or 1 and 0.")
     return flags.astype(bool)

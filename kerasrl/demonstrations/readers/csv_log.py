@@ -18,6 +18,7 @@ from kerasrl.errors import DemonstrationsError, SettingsError
 Found = dict[str, list[str]]
 _FLAGS = {"terminated": "terminated", "terminal": "terminals", "truncated": "truncated"}
 _FLAGS |= {"done": "done"}
+_LETTERS = dict.fromkeys("TtYy", "true") | dict.fromkeys("FfNn", "false")
 
 
 def read(path: Path, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> Reading:
@@ -84,6 +85,8 @@ def _observations(table: Table, parts: Found) -> Any:
 
 
 def _flag(table: Table, name: str) -> np.ndarray:
+    if table.cells[name].dtype.kind == "O":  # elsewhere, such a letter may be a label
+        table.cells[name] = table.cells[name].replace(_LETTERS)
     values = table.numbers(name, blank=0)
     if (is_wrong := ~np.isin(values, (0, 1))).any():
         table.refuse(name, is_wrong, f"is {values[is_wrong][0]:g}, not true or false")
@@ -183,14 +186,18 @@ def _actions(table: Table, names: list[str], labels: Mapping[Any, Any]) -> np.nd
         if missing := [label for label in distinct if _label(label) not in known]:
             every = list(dict.fromkeys(map(_label, distinct)))
             example = {label: index for index, label in enumerate(every[:20])}
-            problem = f"is {missing[0]!r}. Say which action each label is, as in actions={example}"
+            problem = (
+                f"is {missing[0]!r}. Say which action each label is, as in "
+                f"Demonstrations.load(..., actions={example})"
+            )
             table.refuse(name, codes == list(distinct).index(missing[0]), problem)
         try:
             columns.append(np.array([known[_label(label)] for label in distinct], float)[codes])
         except (TypeError, ValueError):
             raise DemonstrationsError(f"actions must map to numbers, unlike {labels}.") from None
     actions = np.column_stack(columns)
-    return actions if (actions % 1).any() else actions.astype(np.int64)
+    is_whole = not (actions % 1).any() and np.abs(actions).max() < 2**53
+    return actions.astype(np.int64) if is_whole else actions
 
 
 def _label(label: object) -> str:

@@ -69,7 +69,7 @@ def read(
                 if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
                     raise FileError(f"{path} {_SPREADSHEET}.")
                 return _read_arrays(NpzArrays(path, archive))
-        with h5py.File(path, "r") as file:
+        with h5py.File(path, "r", rdcc_nbytes=0) as file:  # each chunk is read only once
             arrays = HDF5Arrays(path, file)
             return None if "kerasrl" in arrays.names else _read_arrays(arrays)
 

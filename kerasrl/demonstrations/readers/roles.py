@@ -43,14 +43,16 @@ class Roles:
             raise SettingsError(
                 f"columns must map names to columns, as in {{'pose': ['x', 'y']}}, not {columns!r}."
             ) from None
+        for key in self._given:
+            if not isinstance(key, str) or key.rpartition(".")[0] in self._given:
+                raise SettingsError(f"columns can't have the key {key!r} beside {list(columns)}.")
 
     def score(self, row: list[str]) -> int:
-        """How many cells name a role; 0 if none names the action."""
+        """More for each cell that names a role; 0 if the action needs a name and has none."""
         given = {plain(name) for names in self._given.values() for name in names}
         if "action" not in self._given and not _by_name("action", row):
             return 0
-        known = sum(plain(cell) in given or plain(cell) in _BOOKKEEPING for cell in row)
-        return known + ("action" not in self._given)
+        return 1 + sum(plain(cell) in given or plain(cell) in _BOOKKEEPING for cell in row)
 
     def assign(
         self, names: list[str], is_numeric: Callable[[str], bool]
@@ -115,7 +117,8 @@ def _observed(names: list[str]) -> list[str]:
         found = [name for name in names if family(name)[0] == stem and family(name)[1]]
         if found:
             return by_index(found)
-    return by_index(names)
+    prefixed = [name for name in names if plain(name).startswith(("obs_", "observation_"))]
+    return by_index(prefixed or names)
 
 
 def _find(wanted: str, names: list[str]) -> list[str]:

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import json
 import re
+import unicodedata
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
@@ -16,17 +17,19 @@ from kerasrl.demonstrations.readers.reading import UnknownFormatError
 from kerasrl.errors import DemonstrationsError
 
 _SEPARATORS, _LINES_ABOVE_HEADER, _SAMPLE_ROWS = ",;\t| ", 100, 1_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_WORDS = dict.fromkeys(("true", "yes", "t", "y", "wahr", "vrai", "verdadero"), 1.0)
-_WORDS |= dict.fromkeys(("false", "no", "f", "n", "falsch", "faux", "falso"), 0.0)
+_NO_NUMBER = ("nan", "inf", "-inf", "na", "n/a", "#n/a", "null", "none")
+_WORDS = dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero"), 1.0)
+_WORDS |= dict.fromkeys(("false", "no", "falsch", "faux", "falso"), 0.0)
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(?=\{mark}?\d)(\d*|[1-9]\d?\d?([\{other} '\u2019\xa0\u202f]\d\d\d)+)"
+        rf"[-+]?(?=\{mark}?\d)(\d*|[1-9]\d?\d?([\{other} '\u2019]\d\d\d)+)"
         rf"(\{mark}\d*)?(e[-+]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
-_LIST = re.compile(r"(?:array\(|tensor\()?[\[(]+([^\[\]()]*)[\])]+(?:, dtype=[\w.]+\))?")
+# A spreadsheet may write -2.5 as (2.5) or 2.5-, so round brackets need a comma to be a list.
+_NEGATIVE = re.compile(r"\(([\d.]+)\)|([\d.,]+)-")
+_LIST = re.compile(r"^(?:\w+\()?(?:\[+|\((?=.*,[ )]))([^\[\]()]*)[\])]+(?:, dtype=[\w.]+\))?$")
 
 
 class Table:
@@ -34,10 +37,7 @@ class Table:
 
     def __init__(self, path: Path, roles_in: Callable[[list[str]], int]) -> None:
         """`roles_in` scores a row as a header: 0 if it can't be one."""
-        decoded = charset_normalizer.from_bytes(
-            path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1
-        ).best()
-        if decoded is None or b"\0" in (data := decoded.output()):
+        if b"\0" in (data := _as_utf_8(path.read_bytes())):
             raise UnknownFormatError(f"{path} is damaged, or isn't an HDF5, .npz or CSV file.")
         lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
         top = list(islice(lines, _LINES_ABOVE_HEADER + _SAMPLE_ROWS))
@@ -86,7 +86,8 @@ class Table:
         cells = self.cells[name].dropna().head(_SAMPLE_ROWS)
         if cells.dtype.kind in "biuf":
             return not cells.empty
-        return 2 * sum(bool(_readings(str(cell))) for cell in cells) >= len(cells) > 0
+        texts = [text for text in map(str, cells) if text.lower() not in _NO_NUMBER]
+        return 2 * sum(bool(_readings(text)) for text in texts) >= len(texts) and not cells.empty
 
     def is_complete(self, name: str) -> bool:
         try:
@@ -102,7 +103,12 @@ class Table:
             values = cells.to_numpy(np.float64, copy=True)
         else:
             codes, distinct = pd.factorize(cells)
-            values = np.array([*(self._number(name, cell) for cell in distinct), np.nan])[codes]
+            known = np.full(len(distinct) + 1, np.nan)  # the last is for blanks
+            if self._marks != {","}:
+                known[:-1] = pd.to_numeric(distinct, errors="coerce")
+            rest = np.flatnonzero(np.isnan(known[:-1]))
+            known[rest] = [self._number(name, cell) for cell in distinct[rest]]
+            values = known[codes]
         is_blank = cells.isna().to_numpy()
         if blank is None and is_blank.any():
             self.refuse(name, is_blank, "is blank")
@@ -141,6 +147,13 @@ class Table:
             self.cells = pd.concat(parts, axis=1)
 
 
+def _as_utf_8(data: bytes) -> bytes:
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeError:  # what Excel saves on Windows
+        return data.decode("cp1252", "replace").encode()
+
+
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     lines = [line.strip() for line in lines] if separator == " " else lines
     try:
@@ -156,7 +169,7 @@ def _header(
     """The number of lines above the header, the separator, and the header's names."""
     best: tuple[tuple[int, int], int, str, list[str]] | None = None
     for separator in _SEPARATORS:
-        rows = [_split([line.lstrip("#\ufeff")], separator)[0] for line in lines]
+        rows = [_split([line.lstrip("#")], separator)[0] for line in lines]
         for above, row in enumerate(rows):
             below = [other for other in rows[above + 1 :] if any(other)][:3]
             is_table = not below or any(_readings(cell) for other in below for cell in other)
@@ -178,7 +191,9 @@ def _header(
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    cell = cell.strip().lower().replace("\u2212", "-")
+    cell = unicodedata.normalize("NFKC", cell).strip().lower().replace("\u2212", "-")
+    if negative := _NEGATIVE.fullmatch(cell):
+        cell = f"-{negative[1] or negative[2]}"
     if cell in _WORDS:
         return dict.fromkeys(_NUMBER, _WORDS[cell])
     return {
@@ -198,9 +213,10 @@ def _without_other_rows(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """Drops empty rows, comments, and the header again where files were joined."""
     texts = [column for column in cells if cells[column].dtype.kind == "O"]
     for column in texts:
-        codes, distinct = pd.factorize(cells[column])
-        stripped = np.array([*(str(cell).strip() or None for cell in distinct), None], object)
-        cells[column] = pd.Series(stripped[codes], cells.index, object)
+        stripped = [
+            str(cell).strip() or None for cell in cells[column].to_numpy(object, na_value="")
+        ]
+        cells[column] = pd.Series(stripped, cells.index, object)
     is_other = cells.isna().all(axis=1)
     if 0 in texts:
         is_other |= cells[0].str.startswith("#", na=False) & cells.iloc[:, -1].isna()

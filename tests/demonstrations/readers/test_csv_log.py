@@ -52,6 +52,8 @@ SAVED_AS = {
     "title": "Action log, plant 7\n,,,\n" + CLEAN.replace("\n", "\n\n,,,,,\n  \n") + "# end",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "words": CLEAN.replace(",0\n", ",No\n").replace(",1\n", ",TRUE\n"),
+    "letters": CLEAN.replace(",0\n", ",n\n").replace(",1\n", ",Y\n"),
+    "minus signs": CLEAN.replace("-1.5", "(1.5)").replace("-2", "\u22122"),
     "header again": "\n".join([HEADER, *ROWS[:2], HEADER, ROWS[2]]),
     "episode said once": CLEAN.replace("1,0.25", ",0.25"),
     "pandas index": with_column("", 0, 1, 2),
@@ -81,7 +83,7 @@ def test_however_it_was_saved_the_result_is_the_same(form):
         (CLEAN.replace("-1.5", "NaN"), "line 2, reward is 'NaN'"),
         (CLEAN.replace("0.25", "0,25"), "Line 3 has more cells"),
         ("x;action\n1,250;0\n2;1", "line 2, x is 1,250, which may be 1.25 or 1250"),
-        ("x,action\n1,open\n2,shut", "actions={'open': 0, 'shut': 1}"),
+        ("x,action\n1,open\n2,shut", "actions={'open': 0, 'shut': 1})"),
         (CLEAN.replace("action", "valve"), "columns={'action': 'NAME'}"),
         (CLEAN.replace("y", "x"), "Two columns are named x"),
         (CLEAN.replace("0.5,1\n", "0.5,7\n"), "line 3, terminated is 7"),
@@ -142,7 +144,7 @@ def test_columns_find_the_keys_of_a_dict_after_saving_too():
     load("Pos_1,pos_0,arm.grip,time,extra,action\n1,2,3,4,5,0").save("log.h5")
     box, number = spaces.Box(0, 9, (2,)), spaces.Discrete(9)
     space = spaces.Dict(pos=box, arm=spaces.Dict(grip=number), time=number)
-    assert list(seen(Demonstrations.load("log.h5"), space).values()) == [3, [2, 1], 4]
+    assert list(seen(Demonstrations.load("log.h5"), space).values()) == [[2, 1], 3, 4]
     with pytest.raises(DemonstrationsError, match="needs speed_0 to speed_1"):
         seen(Demonstrations.load("log.h5"), spaces.Dict(speed=box))
     with pytest.raises(DemonstrationsError, match=r"4 observation column.*left out: time"):
