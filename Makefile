@@ -31,7 +31,7 @@ $(RUNNABLE): setup.cfg
 	@touch $@
 
 $(TESTABLE): $(RUNNABLE)
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[atari,box2d,dev,minari,mujoco,onnx,video]"
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[atari,box2d,dev,mujoco,onnx,video]"
 	@touch $@
 
 $(PEERS): benchmarks/requirements.txt

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from kerasrl.demonstrations.container import Demonstrations
     from kerasrl.errors import KerasRLError
     from kerasrl.experiments.building import build
+    from kerasrl.experiments.exporting import export
     from kerasrl.experiments.loading import load
     from kerasrl.maths.lookahead import Lookahead
 
@@ -39,6 +40,7 @@ __all__ = [
     "Lookahead",
     "build",
     "callbacks",
+    "export",
     "load",
 ]
 
@@ -57,6 +59,7 @@ _HOMES = {
     "Demonstrations": "demonstrations.container",
     "KerasRLError": "errors",
     "build": "experiments.building",
+    "export": "experiments.exporting",
     "load": "experiments.loading",
 }
 

@@ -1,3 +1,10 @@
 agent: ppo
 env: CartPole-v1
 steps: 50000
+n_envs: 32
+rollout_steps: 62
+hidden: [32]
+activation: tanh
+layer_norm: false
+learning_rate: 0.01
+gamma: 0.98

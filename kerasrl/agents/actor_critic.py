@@ -12,6 +12,7 @@ from kerasrl.collection.controls import Controls
 from kerasrl.collection.spaces import Frames, conform
 from kerasrl.errors import EnvError
 from kerasrl.maths.losses import td_loss
+from kerasrl.maths.schedules import linear
 from kerasrl.networks.network import Network
 from kerasrl.networks.policies import ACTION, actor_network, critic_network
 from kerasrl.networks.trained import TrainedNetwork, every
@@ -100,7 +101,9 @@ class ActorCritic(OffPolicyAgent):
 
     def before_updates(self, batches: Batch, generator: np.random.Generator) -> Batch:
         noise, next_noise = generator.standard_normal((2, *batches.action.shape), np.float32)
-        practice = np.full(len(noise), not self.pretrain_updates_left, np.float32)
+        # From demonstrations alone, the critics can't know what other actions are worth.
+        trust = linear(0.0, 1.0, self.settings.hand_over_steps, self.steps) ** 2
+        practice = np.full(len(noise), 0 if self.pretrain_updates_left else trust, np.float32)
         draws = {"noise": noise, "next_noise": next_noise, "practice": practice}
         return batches._replace(draws=draws)
 

@@ -10,8 +10,15 @@ ConfigName = Annotated[
     str | None,
     typer.Argument(metavar="[CONFIG]", help="A YAML file or a shipped name.", show_default=False),
 ]
-Saved = Annotated[str, typer.Argument(metavar="RUN|FILE", help="A run folder or a checkpoint.")]
-AgentName = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="dqn, dqfd or iqn.")]
+Saved = Annotated[
+    str,
+    typer.Argument(
+        metavar="RUN|FILE|NAME", help="A run folder, a checkpoint or a pretrained agent."
+    ),
+]
+AgentName = Annotated[
+    str | None, typer.Option("--agent", metavar="NAME", help="dqn, sac, ppo, ...")
+]
 EnvId = Annotated[
     str | None, typer.Option("--env", metavar="ID", help="A Gymnasium id, or module:Id.")
 ]

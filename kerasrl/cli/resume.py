@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
-from kerasrl.cli.options import Assignments, EnvId
+from kerasrl.cli.options import Assignments, EnvId, Saved
 from kerasrl.errors import FileError, SettingsError
 
 
 def resume(
-    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    source: Saved,
     steps: Annotated[
         str | None, typer.Option(metavar="N", help="Train N more, not to the planned end.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Go on in this new run folder instead.")
     ] = None,
     assignments: Assignments = None,
     env: EnvId = None,
@@ -23,10 +26,13 @@ def resume(
     from kerasrl.experiments.loading import checkpoint_path
     from kerasrl.settings.config import count, read_config
 
-    if folder.is_file():
-        raise FileError(f"{folder} is a file. `kerasrl resume` takes the run's folder.")
+    path, folder = checkpoint_path(source), Path(source).expanduser()
+    if out is None and not folder.is_dir():
+        raise FileError(
+            f"{source} isn't a run's folder. Name that, or a new one to go on in with --out RUN."
+        )
     more = None if steps is None else count("--steps", steps)
-    path, config_path = checkpoint_path(folder), RunFolder(folder).config
+    config_path = RunFolder(folder).config
     # A checkpoint imports nothing. The run's config may, as it did for `train`.
     config = read_config(config_path) if config_path.exists() else {}
     code = {"wrappers": config["wrappers"]} if config.get("wrappers") else {}
@@ -38,8 +44,9 @@ def resume(
         more = max(0, count("steps", config.get("steps", agent.planned_steps)) - agent.steps)
     if more or agent.pretrain_updates_left:
         print(f"Resuming {path} at step {agent.steps:,}", flush=True)
-        run(agent, more, folder)
-    elif assignments:
-        raise SettingsError(f"{folder} is at its planned end, so --set needs --steps N too.")
+        run(agent, more, out or folder)
+    elif assignments or out:
+        option = "--out" if out else "--set"
+        raise SettingsError(f"{source} is at its planned end, so {option} needs --steps N too.")
     else:
         print(f"{folder} is at its planned end, step {agent.steps:,}. --steps N trains N more.")

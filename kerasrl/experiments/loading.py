@@ -15,9 +15,10 @@ from kerasrl.collection.preparation import object_settings
 from kerasrl.collection.source import is_object, named_wrappers
 from kerasrl.collection.spaces import rebuild_space
 from kerasrl.demonstrations.container import Demonstrations
-from kerasrl.errors import EnvError, FileError, SettingsError
+from kerasrl.errors import EnvError, FileError, SettingsError, did_you_mean
 from kerasrl.experiments.building import agent_class
 from kerasrl.experiments.migration import migrate
+from kerasrl.settings import shipped
 from kerasrl.settings.agent import NETWORKS, AgentSettings
 from kerasrl.settings.keras_objects import plain
 
@@ -36,7 +37,7 @@ class MissingEnvironmentWarning(UserWarning):
 def checkpoint_path(source: str | os.PathLike[str], prefer_best: bool = False) -> Path:
     path = Path(source).expanduser()
     if not path.exists():
-        raise FileError(f"There is no checkpoint or run folder {source}.")
+        return _pretrained(path.as_posix())
     if not path.is_dir():
         return path
     folder = RunFolder(path)
@@ -47,6 +48,17 @@ def checkpoint_path(source: str | os.PathLike[str], prefer_best: bool = False) -
     return folder.checkpoint
 
 
+def _pretrained(name: str) -> Path:
+    agents = shipped.agents()
+    if name.lower() in agents:
+        return agents[name.lower()]
+    if name.lower() in shipped.configs():
+        raise FileError(f"{name} ships as a config alone. Train it with `kerasrl train {name}`.")
+    raise FileError(
+        f"There is no checkpoint, run folder or pretrained agent {name}.{did_you_mean(name, agents)}"
+    )
+
+
 def load(
     source: str | os.PathLike[str],
     *,
@@ -54,7 +66,7 @@ def load(
     custom_objects: Mapping[str, Any] | None = None,
     **overrides: Any,
 ) -> "Agent":
-    """The agent in a checkpoint or a run folder, ready to act or to go on training.
+    """The agent of a checkpoint, a run folder or a shipped name, ready to act or to train on.
 
     An environment that isn't a registered id must be passed again as `env`. Without it the agent
     only acts. Layers and optimisers of your own go in `custom_objects`, by name. Each override

@@ -134,10 +134,11 @@ class TrainedNetwork:
     def get_state(self) -> dict[str, Any]:
         self.wait()
         weights = {name: copy.numpy() for name, copy in self._copies.items()}
-        if not np.isfinite(weights["online"]).all():
+        if not np.isfinite(online := weights["online"]).all():
             raise NonFiniteError("This agent's weights aren't finite, so it isn't saved.")
         return {
-            "weights": weights,
+            # A copy that is left out is loaded as the online weights.
+            "weights": {k: w for k, w in weights.items() if w is online or (w != online).any()},
             "shared": [np.asarray(variable.numpy()) for variable in self.graph.shared],
             "acting": self.acting.get_state(),
             "optimizer": self.descent.get_state(),

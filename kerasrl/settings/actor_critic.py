@@ -14,13 +14,17 @@ _HALF_RANGES = "half ranges of the action"
 class ActorCriticSettings(OffPolicySettings):
     action_kinds = ("bounded",)
     single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "train_freq": 1}
+    demos_defaults: ClassVar[dict[str, Any]] = {
+        "average_rate": 0.002,
+        "tau": 0.05,
+        "prioritized": True,
+    }
     special_defaults: ClassVar[dict[str, dict[str, Any]]] = OffPolicySettings.special_defaults | {
         "own network": {"hidden": (128,)}
     }
 
     n_envs: Whole = with_default(OffPolicySettings, "n_envs", 8)
-    gamma: Real = with_default(OffPolicySettings, "gamma", 0.99)
-    n_step: Whole = with_default(OffPolicySettings, "n_step", 3)
+    learning_rate: Real = with_default(OffPolicySettings, "learning_rate", 1e-3)
     average_rate: Real = with_default(OffPolicySettings, "average_rate", 0.02)
     prioritized: bool = with_default(OffPolicySettings, "prioritized", False)
     pretrain_updates: Whole = with_default(OffPolicySettings, "pretrain_updates", 3_000)
@@ -31,7 +35,10 @@ class ActorCriticSettings(OffPolicySettings):
     n_critics: Whole = setting(2, "Critics, of which the lowest counts.", ge=1, le=10, fixed=True)
     policy_delay: Whole = setting(2, "Updates of the critics for each of the actor.", ge=1)
     cloning_weight: Real = setting(
-        10.0, "Weight of the cloning loss, times the demonstrations' share of all steps.", ge=0
+        20.0, "Weight of the cloning loss, times the demonstrations' share of all steps.", ge=0
+    )
+    hand_over_steps: Whole = setting(
+        15_000, "After demonstrations, time for the critics to gain their say.", unit="steps", ge=0
     )
 
     @pydantic.model_validator(mode="after")
@@ -48,7 +55,7 @@ class DDPGSettings(ActorCriticSettings):
     policy_delay: Whole = with_default(ActorCriticSettings, "policy_delay", 1)
 
     exploration: Literal["gaussian", "ornstein_uhlenbeck", "parameter_noise"] = setting(
-        "gaussian", "How the agent explores.", fixed=True
+        "ornstein_uhlenbeck", "How the agent explores.", fixed=True
     )
     action_noise: Real = setting(
         0.2,

@@ -22,6 +22,7 @@ class AgentSettings(Settings):
     needs_demos: ClassVar[bool] = False
     # Steps are dear in an environment that exists once, so these defaults learn more from each.
     single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1}
+    demos_defaults: ClassVar[dict[str, Any]] = {}
     # Defaults that follow from the network and the observations; later ones win.
     special_defaults: ClassVar[dict[str, dict[str, Any]]] = {"own network": {"hidden": ()}}
 
@@ -103,6 +104,8 @@ class AgentSettings(Settings):
         except pydantic.ValidationError:
             is_single = False  # reported with the other settings
         defaults = {**cls.single_env_defaults, **suited, "n_envs": 1} if is_single else dict(suited)
+        if values.get("demos") is not None:
+            defaults |= cls.demos_defaults
         optimizer = values.get("optimizer", "")
         if not isinstance(optimizer, str):
             defaults.pop("weight_decay", None)  # the optimiser has its own

@@ -114,9 +114,14 @@ def read_config(source: str | os.PathLike[str]) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise SettingsError(f"{path} must hold lines of `name: value`, such as `agent: dqn`.")
     demos = values.get("demos")
-    if isinstance(demos, str) and (path.parent / demos).is_file():
+    if isinstance(demos, str) and _is_demonstrations(path.parent / demos):
         values["demos"] = str(path.parent / demos)
     return values
+
+
+def _is_demonstrations(path: Path) -> bool:
+    """A folder that merely shares a shipped name, as a task's folder of configs does, isn't."""
+    return path.is_file() or (path.is_dir() and path.name not in shipped.demonstrations())
 
 
 def with_assignments(values: Mapping[str, Any], assignments: Iterable[str]) -> dict[str, Any]:

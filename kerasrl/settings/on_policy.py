@@ -1,6 +1,5 @@
 """The settings of BC, PPO, A2C and REINFORCE."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from kerasrl.settings.agent import AgentSettings, Width
@@ -10,6 +9,7 @@ from kerasrl.settings.schema import Real, Whole, setting, with_default
 
 class PolicySettings(AgentSettings):
     action_kinds = ("choices", "bounded", "unbounded")
+    demos_defaults: ClassVar[dict[str, Any]] = {"log_std_init": -1.2}
     special_defaults: ClassVar[dict[str, dict[str, Any]]] = {
         "cnn": {"hidden": (128,), "learning_rate": 1e-3},
         "lstm": {"hidden": (64,)},
@@ -21,7 +21,7 @@ class PolicySettings(AgentSettings):
 
     log_std_init: Real = setting(
         -0.5,
-        "Log of the first deviation of continuous actions; -1.2 with demonstrations.",
+        "Log of the first deviation of continuous actions.",
         unit="half ranges of the action",
         fixed=True,
     )
@@ -31,11 +31,6 @@ class PolicySettings(AgentSettings):
     patience: Whole = setting(
         1_500, "Cloning stops when that hasn't improved for this long.", unit="updates", ge=1
     )
-
-    @classmethod
-    def defaults_given(cls, values: Mapping[str, Any], suited: Mapping[str, Any]) -> dict[str, Any]:
-        defaults = super().defaults_given(values, suited)
-        return defaults if values.get("demos") is None else defaults | {"log_std_init": -1.2}
 
 
 class BCSettings(PolicySettings):
@@ -53,8 +48,7 @@ class OnPolicySettings(PolicySettings, ReinforcementSettings):
     hidden: tuple[Width, ...] = with_default(AgentSettings, "hidden", (64, 64))
     learning_rate: Real = with_default(AgentSettings, "learning_rate", 1e-3)
     max_grad_norm: Real = with_default(AgentSettings, "max_grad_norm", 0.5)
-    average_rate: Real = with_default(AgentSettings, "average_rate", 0.05)
-    gamma: Real = with_default(ReinforcementSettings, "gamma", 0.995)
+    average_rate: Real = with_default(AgentSettings, "average_rate", 0.02)
     batch_size: Whole | None = setting(  # type: ignore[assignment]
         None, "Steps in an update; a whole rollout if unset.", ge=1, le=2**20
     )
@@ -62,7 +56,7 @@ class OnPolicySettings(PolicySettings, ReinforcementSettings):
     rollout_steps: Whole = setting(
         16, "Steps of each copy between rounds of learning.", ge=1, le=2**20
     )
-    ent_coef: Real = setting(0.01, "Weight of the policy's entropy.", ge=0)
+    ent_coef: Real = setting(0.03, "Weight of the policy's entropy.", ge=0)
     vf_coef: Real = setting(0.5, "Weight of the value's squared error.", ge=0)
     normalize_advantage: bool = setting(True, "Standardise each rollout's advantages.")
 
@@ -86,7 +80,8 @@ class PPOSettings(A2CSettings):
 
     rollout_steps: Whole = with_default(OnPolicySettings, "rollout_steps", 128)
     batch_size: Whole = with_default(AgentSettings, "batch_size", 256)
-    average_rate: Real = with_default(AgentSettings, "average_rate", 0.02)
+    learning_rate: Real = with_default(AgentSettings, "learning_rate", 5e-4)
+    ent_coef: Real = with_default(OnPolicySettings, "ent_coef", 0.01)
     n_epochs: Whole = setting(8, "Passes over each rollout.", ge=1, le=1_000)
     clip_range: Real = setting(0.2, "How far a chance may move, as a share, and gain.", gt=0)
     target_kl: Real | None = setting(
@@ -96,9 +91,9 @@ class PPOSettings(A2CSettings):
 
 class REINFORCESettings(OnPolicySettings):
     agent_name = "REINFORCE"
-    single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "rollout_steps": 256}
+    single_env_defaults: ClassVar[dict[str, Any]] = {"n_envs": 1, "rollout_steps": 1_024}
 
-    rollout_steps: Whole = with_default(OnPolicySettings, "rollout_steps", 32)
+    rollout_steps: Whole = with_default(OnPolicySettings, "rollout_steps", 128)
     baseline: bool = setting(True, "Take a learnt value off each return.", fixed=True)
     longest_episode: Whole = setting(
         5_000, "A longer episode is learnt from in pieces.", unit="steps", ge=1, le=2**20

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.registry import AGENTS
@@ -45,11 +44,12 @@ def _defaults(name: str, classes: list[type[AgentSettings]]) -> str:
         holders[json.dumps(cls.model_fields[name].default)].append(cls.agent_name)
     usual = max(holders, key=lambda value: len(holders[value]))
     parts = [f"`{usual}`", *(f"{', '.join(v)}: `{k}`" for k, v in holders.items() if k != usual)]
-    alone: dict[Any, list[type[AgentSettings]]] = defaultdict(list)
-    for cls in classes:
-        if name in cls.single_env_defaults:
-            alone[cls.single_env_defaults[name]].append(cls)
-    parts += [f"{_names(who)} with `single_env`: `{value}`" for value, who in alone.items()]
+    for case in ("single_env", "demos"):
+        changed: dict[str, list[type[AgentSettings]]] = defaultdict(list)
+        for cls in classes:
+            if name in (defaults := getattr(cls, f"{case}_defaults")):
+                changed[json.dumps(defaults[name])].append(cls)
+        parts += [f"{_names(who)} with `{case}`: `{value}`" for value, who in changed.items()]
     return "; ".join(parts)
 
 

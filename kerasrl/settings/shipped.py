@@ -1,4 +1,4 @@
-"""Where the shipped configs and demonstrations are."""
+"""Where the shipped configs, demonstrations and pretrained agents are."""
 
 import os
 from pathlib import Path
@@ -10,6 +10,10 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 def configs() -> dict[str, Path]:
     return {f"{p.parent.name}/{p.stem}": p for p in sorted(_ROOT.glob("configs/*/*.yaml"))}
+
+
+def agents() -> dict[str, Path]:
+    return {f"{p.parent.name}/{p.stem}": p for p in sorted(_ROOT.glob("demos/agents/*/*.h5"))}
 
 
 def demonstrations() -> dict[str, Path]:

@@ -70,7 +70,7 @@ def test_list_and_config(run):
         ("train cartpole/dqn --set gamma=2", "less than or equal to 1"),
         ("train cartpole/dqn --steps many", "steps must be a whole number"),
         ("train lunar_lander/dqfd --set demos=cartpole", "recorded on CartPole-v1"),
-        ("resume nowhere", "no checkpoint or run folder nowhere"),
+        ("resume nowhere", "run folder or pretrained agent nowhere"),
         ("resume .", "isn't a run folder"),
         ("evaluate small.yaml", "damaged, or isn't a kerasrl checkpoint"),
     ],
