@@ -110,6 +110,18 @@ class FlagsReached:
         return not self.curiosity
 
 
+class GamesWon:
+    """The percentage of 200 games against three greedy geese in which ours comes first."""
+
+    target = 50
+
+    def measure(self, seed: int) -> float:
+        agent = kerasrl.build("hungry_geese/ppo", seed=seed)
+        agent.fit(agent.planned_steps, verbose=0)
+        games = gym.make_vec("kerasrl/HungryGeese-v0", 50, reward="win")
+        return 100 * agent.evaluate(200, seed=seed, env=games).mean_return
+
+
 @dataclass(frozen=True)
 class FarEnd:
     """The chain's return after 100,000 steps. Forward is the untrained agent's rarer action."""
@@ -239,6 +251,7 @@ TASKS |= {
     "continuous lander, % of SAC's steps with 10 demonstrations": StepsSaved(),
     "car, % at the flag, PPO with curiosity": FlagsReached(curiosity=True),
     "car, % at the flag, PPO without (expected to fail)": FlagsReached(curiosity=False),
+    "geese, % won": GamesWon(),
     "lander, BC": ScoreWith(LANDER, 0, 200, {"demos": "lunar_lander"}, "BC"),
 }
 

@@ -10,7 +10,7 @@ import kerasrl
 from tests.envs import Signs
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version_1"
-VERSION_2 = VERSION_1.with_name("version_2")
+VERSION_2, VERSION_3 = VERSION_1.with_name("version_2"), VERSION_1.with_name("version_3")
 
 
 @pytest.mark.parametrize(("name", "updates"), [("dqn", 272), ("dqfd", 372)])
@@ -32,6 +32,24 @@ def test_a_version_2_checkpoint_gives_its_values_and_trains_on(name):
     updates = agent.updates
     agent.fit(32, verbose=0)
     assert agent.updates > updates
+
+
+@pytest.mark.parametrize("name", ["sac", "td3", "ppo", "reinforce", "bc"])
+def test_a_version_3_checkpoint_gives_its_outputs_and_trains_on(name):
+    expected = json.loads((VERSION_3 / "values.json").read_text())[name]
+    agent = kerasrl.load(VERSION_3 / f"{name}.h5")
+    ones = np.ones((1, *agent.observation_space.shape), np.float32)
+    assert agent.model(ones).numpy()[0] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+    updates = agent.updates
+    agent.fit(100, verbose=0)
+    assert agent.updates > updates
+
+
+def test_version_3_demonstrations_keep_their_columns_and_what_was_assumed():
+    demos = kerasrl.Demonstrations.load(VERSION_3 / "demonstrations.h5")
+    assert demos.returns.tolist() == [-0.5, -1]
+    assert "level" in repr(demos.columns)
+    assert demos.episodes.has_unknown_end.all()
 
 
 def test_version_1_demonstrations_open():

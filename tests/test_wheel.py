@@ -21,7 +21,9 @@ def test_the_wheel_has_every_module_and_finds_its_own_data():
         wheel.extractall("site")
 
     code = "from kerasrl.settings import shipped as s; print(s.configs(), s.demonstrations())"
+    code += "; print(s.agents())"
     env = os.environ | {"PYTHONPATH": str(Path("site").resolve())}
     found = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
     assert "site/kerasrl/configs/cartpole/dqn.yaml" in found
     assert "site/kerasrl/demos/lunar_lander.h5" in found
+    assert "site/kerasrl/demos/agents/lunar_lander/dqfd.h5" in found

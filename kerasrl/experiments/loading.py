@@ -54,9 +54,8 @@ def _pretrained(name: str) -> Path:
         return agents[name.lower()]
     if name.lower() in shipped.configs():
         raise FileError(f"{name} ships as a config alone. Train it with `kerasrl train {name}`.")
-    raise FileError(
-        f"There is no checkpoint, run folder or pretrained agent {name}.{did_you_mean(name, agents)}"
-    )
+    advice = did_you_mean(name, agents)
+    raise FileError(f"There is no checkpoint, run folder or pretrained agent {name}.{advice}")
 
 
 def load(

@@ -55,7 +55,9 @@ def test_parameter_noise_adapts_to_its_distance_and_stays_out_of_predictions():
 @pytest.mark.parametrize("name", ["DDPG", "SAC"])
 def test_it_starts_as_its_teacher_and_then_passes_it(name):
     demos = kerasrl.Demonstrations.record("Aim-v0", lambda _: [2.4, -6], 2, seed=0)
-    agent = small("Aim-v0", name, demos=demos, gamma=0.5, pretrain_updates=600)
+    agent = small(
+        "Aim-v0", name, demos=demos, gamma=0.5, pretrain_updates=600, hand_over_steps=2_000
+    )
     agent.fit(0, verbose=0)
     assert agent.predict([2, 1]) / [4, 40] == pytest.approx([0.6, -0.15], abs=0.06)
     agent.fit(8_000, verbose=0)

@@ -24,6 +24,19 @@ def test_the_network_follows_from_the_observations(space, network):
     assert prepare(DQNSettings, None, {}, space)[0].network == network
 
 
+@pytest.mark.parametrize(
+    ("space", "given", "n_step"),
+    [
+        (spaces.Discrete(16), {}, 1),
+        (spaces.Tuple([spaces.Discrete(32), spaces.Discrete(2)]), {"single_env": True}, 1),
+        (spaces.Discrete(16), {"exploration": "noisy_net"}, 6),
+        (spaces.Box(0, 1, (2,)), {}, 6),
+    ],
+)
+def test_random_moves_among_numbered_states_stay_out_of_returns(space, given, n_step):
+    assert prepare(DQNSettings, None, given, space)[0].n_step == n_step
+
+
 def test_a_screens_defaults_fit_a_laptop_and_yield_to_the_users():
     settings, _ = prepare(DQNSettings, None, {"batch_size": 7}, SCREEN)
     assert (settings.buffer_size, settings.hidden, settings.batch_size) == (72_000, (512,), 7)
