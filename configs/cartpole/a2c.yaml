@@ -1,3 +1,3 @@
 agent: a2c
 env: CartPole-v1
-steps: 200000
+steps: 500000

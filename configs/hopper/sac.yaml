@@ -1,7 +1,8 @@
 agent: sac
 env: Hopper-v5
-steps: 400000
-learning_rate: 0.001
-n_step: 5
-target_entropy: 0
+steps: 700000
 gamma: 0.99
+n_step: 5
+train_freq: 2
+prioritized: true
+target_entropy: 0

@@ -21,6 +21,8 @@ from kerasrl.replay.replay import Replay
 from kerasrl.replay.store import Store
 from kerasrl.settings.off_policy import OffPolicySettings
 
+_REFILL_STEPS = 100_000
+
 
 class OffPolicyAgent(ReinforcementAgent):
     """An algorithm fills in `build_network`, `update` and `explore`."""
@@ -154,8 +156,12 @@ class OffPolicyAgent(ReinforcementAgent):
         return batches._replace(horizons=tuple(horizons))
 
     def _follow_schedules(self) -> None:
+        """A replay that is refilling shows little of the task, and fast learning would forget."""
+        held = self._store.steps_added
+        wanted = min(self.steps - held, self._store.capacity, _REFILL_STEPS)
+        share = held / wanted if held < wanted else 1.0
         for network in self.networks:
-            network.descent.follow_schedule(self.steps, self.updates)
+            network.descent.follow_schedule(self.steps, self.updates, share)
 
     def metrics(self) -> dict[str, float]:
         return super().metrics() | {"loss": self._learner.loss}

@@ -54,8 +54,8 @@ class Descent:
         self._optimizer.apply(list(self._flat.split(gradient).values()), self._variables)
         self._weights.assign(self._flat.join(dict(zip(values, self._variables, strict=True))))
 
-    def follow_schedule(self, steps: int, updates: int) -> None:
-        if (rate := self._rate_at(steps, updates)) != self.rate:
+    def follow_schedule(self, steps: int, updates: int, share: float = 1.0) -> None:
+        if (rate := share * self._rate_at(steps, updates)) != self.rate:
             self._optimizer.learning_rate = self.rate = rate
 
     def _rate_at(self, steps: int, updates: int) -> float:

@@ -87,3 +87,15 @@ def test_a_resume_that_cannot_be_exact_says_so_once():
         resumed.fit(20, verbose=0)
     assert len(said) == 1
     assert len(stored_steps(resumed)) == 40
+
+
+def test_learning_is_slower_until_a_lost_replay_has_refilled():
+    agent = small()
+    agent.fit(1_600, verbose=0)
+    assert agent.network.descent.rate == 3e-3
+    agent.save("light.h5", replay=False)
+    agent = kerasrl.load("light.h5")
+    agent.fit(400, verbose=0)
+    assert agent.network.descent.rate == pytest.approx(3e-3 / 4, rel=0.05)
+    agent.fit(1_300, verbose=0)
+    assert agent.network.descent.rate == 3e-3
