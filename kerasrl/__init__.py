@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kerasrl.agents.policy_gradient import A2C, PPO, REINFORCE
     from kerasrl.agents.sac import SAC
     from kerasrl.demonstrations.container import Demonstrations
+    from kerasrl.envs.prices.reading import read_prices
     from kerasrl.errors import KerasRLError
     from kerasrl.experiments.building import build
     from kerasrl.experiments.exporting import export
@@ -42,6 +43,7 @@ __all__ = [
     "callbacks",
     "export",
     "load",
+    "read_prices",
 ]
 
 _HOMES = {
@@ -57,6 +59,7 @@ _HOMES = {
     "BC": "agents.bc",
     "Lookahead": "maths.lookahead",
     "Demonstrations": "demonstrations.container",
+    "read_prices": "envs.prices.reading",
     "KerasRLError": "errors",
     "build": "experiments.building",
     "export": "experiments.exporting",

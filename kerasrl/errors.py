@@ -24,6 +24,10 @@ class DemonstrationsError(KerasRLError):
     """Demonstrations that don't add up, or don't fit the environment."""
 
 
+class PricesError(KerasRLError):
+    """Prices that can't be read, or can't be traded on."""
+
+
 class NonFiniteError(KerasRLError):
     """A NaN or infinite observation, reward or loss."""
 

@@ -1,0 +1,1 @@
+"""Price files and frames, read into one clean form."""
