@@ -24,6 +24,10 @@ class DemonstrationsError(KerasRLError):
     """Demonstrations that don't add up, or don't fit the environment."""
 
 
+class TableError(KerasRLError):
+    """A text table whose rows or numbers can't be read."""
+
+
 class PricesError(KerasRLError):
     """Prices that can't be read, or can't be traded on."""
 

@@ -22,19 +22,12 @@ from kerasrl.demonstrations.readers import (
 from kerasrl.demonstrations.readers.arrays import Arrays, HDF5Arrays, NpzArrays, pickle_refusal
 from kerasrl.demonstrations.readers.reading import Reading, UnknownFormatError
 from kerasrl.errors import DemonstrationsError, FileError, KerasRLError, SettingsError
+from kerasrl.tables.text import SPREADSHEET, other_kind
 
 # The last takes any file with observations and actions.
 _READERS = (minari, robomimic, d3rlpy, imitation, stable_baselines, d4rl)
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([dl]p\d+\n|[\]}]q\x00|c[\w.]+\n\w+\n(p\d+\n|q\x00)")
-_SPREADSHEET = "is a spreadsheet. Save it as CSV"
-_OTHER_FILES = {
-    rb"version https://git-lfs": "is a Git LFS pointer. Fetch the data with `git lfs pull`",
-    rb"(?i)\s*<(!doctype html|html)": "is a web page. Download the raw file",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed. Unpack it first",
-    rb"\x93NUMPY": "holds a single array. Pass yours to Demonstrations.from_arrays",
-    rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
-    rb"\s*\Z": "is empty",
-}
+_OTHER_FILES = {rb"\x93NUMPY": "holds a single array. Pass yours to Demonstrations.from_arrays"}
 # How h5py, zipfile, NumPy and Gymnasium fail on what a damaged file holds.
 _DAMAGE = (
     *(OSError, EOFError, RuntimeError, LookupError, ValueError, TypeError, AttributeError),
@@ -67,7 +60,7 @@ def read(
                 if any(name.endswith(".pkl") for name in archive.namelist()):
                     raise pickle_refusal(path, "it holds a pickle, as PyTorch's files do")
                 if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
-                    raise FileError(f"{path} {_SPREADSHEET}.")
+                    raise FileError(f"{path} {SPREADSHEET}.")
                 return _read_arrays(NpzArrays(path, archive))
         with h5py.File(path, "r", rdcc_nbytes=0) as file:  # each chunk is read only once
             arrays = HDF5Arrays(path, file)
@@ -77,9 +70,8 @@ def read(
 def _refuse_other_files(path: Path, head: bytes) -> None:
     if _PICKLE.match(head):
         raise pickle_refusal(path, "it is a pickle")
-    for start, problem in _OTHER_FILES.items():
-        if re.match(start, head):
-            raise FileError(f"{path} {problem}.")
+    if problem := other_kind(head, _OTHER_FILES):
+        raise FileError(f"{path} {problem}.")
     if path.suffix.lower() in (".h5", ".hdf5", ".npz") and b"\0" in head:
         raise FileError(f"{path} is damaged: it doesn't begin as an HDF5 or .npz file does.")
 
