@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kerasrl.agents.policy_gradient import A2C, PPO, REINFORCE
     from kerasrl.agents.sac import SAC
     from kerasrl.demonstrations.container import Demonstrations
+    from kerasrl.envs.markets.markov import MarkovMarket
     from kerasrl.envs.prices.reading import read_prices
     from kerasrl.errors import KerasRLError
     from kerasrl.experiments.building import build
@@ -39,6 +40,7 @@ __all__ = [
     "Demonstrations",
     "KerasRLError",
     "Lookahead",
+    "MarkovMarket",
     "build",
     "callbacks",
     "export",
@@ -61,6 +63,7 @@ _HOMES = {
     "Demonstrations": "demonstrations.container",
     "read_prices": "envs.prices.reading",
     "KerasRLError": "errors",
+    "MarkovMarket": "envs.markets.markov",
     "build": "experiments.building",
     "export": "experiments.exporting",
     "load": "experiments.loading",

@@ -18,11 +18,12 @@ from kerasrl.callbacks.callback import Callback, CallbackStates
 from kerasrl.checkpoint.file import checkpoint_name
 from kerasrl.collection.collector import Collector
 from kerasrl.collection.controls import Controls, actions_of
-from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, play, summarise
+from kerasrl.collection.episodes import Episode, EpisodeTally, EvaluationResult, evaluate
 from kerasrl.collection.history import WindowLayout
 from kerasrl.collection.source import opened
 from kerasrl.collection.spaces import MASK, Frames, Layout
 from kerasrl.collection.stepper import Stepper
+from kerasrl.demonstrations import rules
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.demonstrations.matching import matched
@@ -54,8 +55,10 @@ class Agent(ABC):
         demos: Any = None,
         **settings: Any,
     ) -> None:
-        is_loaded = isinstance(demos, Demonstrations)
+        is_loaded, rule = isinstance(demos, Demonstrations), rules.named(demos)
         settings["demos"] = (demos.source or "in memory") if is_loaded else demos
+        if callable(demos):
+            settings["demos"] = rules.name_of(demos)
         self.settings, source = setup.prepare(self.settings_class, env, settings, observation_space)
         self.observation_space, self.action_space = setup.spaces_of(
             self.settings, source, observation_space, action_space
@@ -68,7 +71,11 @@ class Agent(ABC):
         self.collector = Collector(source, self.settings.n_envs)
         self.tally = EpisodeTally(self.settings.n_envs)
         self.demos: Demonstrations | None = demos
-        if self.settings.demos is not None and not is_loaded:
+        if rule:
+            self.demos = Demonstrations.from_rule(
+                self.collector.lend(), rule, seed=self.settings.seed
+            )
+        elif self.settings.demos is not None and not is_loaded:
             self.demos = Demonstrations.load(self.settings.demos)
         self.run_id = secrets.token_hex(8)
         self.lineage: deque[str] = deque(maxlen=1_000)  # the whole saves that it descends from
@@ -144,14 +151,17 @@ class Agent(ABC):
     ) -> EvaluationResult:
         """Plays the best actions, and leaves training untouched.
 
-        Another `env` gets the agent's `wrappers`, but not its `env_kwargs`.
+        Another `env` gets the agent's `wrappers`, but not its `env_kwargs`. A market's training
+        split is evaluated on its validation split.
         """
         s = self.settings
         with self.playground(env) as (stepper, time_limit):
-            max_steps = time_limit or s.eval_max_steps
-            return summarise(
-                play(stepper, self.choose_actions, episodes, seed, max_steps, s.history)
-            )
+            try:
+                stepper.set_evaluating(True)
+                max_steps = time_limit or s.eval_max_steps
+                return evaluate(stepper, self.choose_actions, episodes, seed, max_steps, s.history)
+            finally:
+                stepper.set_evaluating(False)
 
     def save(
         self, path: str | os.PathLike[str], *, replay: bool = True, score: float | None = None

@@ -21,16 +21,27 @@ class Recipe(NamedTuple):
 
     env_id: str | None
     unstored: list[str]  # arguments that were objects, and must be passed again
+    # What a market settled, such as its splits' dates: the plain values, and the others' names.
+    settled: dict[str, Any]
+    objects: list[str]
 
     @classmethod
     def of(cls, source: EnvSource | None, settings: AgentSettings) -> Self:
         unstored = ["env"] if source and source.id is None else []
-        for name in ("env_kwargs", "wrappers", "network"):
-            try:
-                json.dumps(getattr(settings, name))
-            except (TypeError, ValueError):
-                unstored.append(name)
-        return cls(source.id if source else None, unstored)
+        names = ("env_kwargs", "wrappers", "network")
+        unstored += [name for name in names if not _is_plain(getattr(settings, name))]
+        settled = source.settled if source else {}
+        plain = {name: value for name, value in settled.items() if _is_plain(value)}
+        objects = [name for name in settled if name not in plain]
+        return cls(source.id if source else None, unstored, plain, objects)
+
+
+def _is_plain(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -> None:

@@ -59,6 +59,7 @@ class Evaluation(Callback):
         # An offset keeps these episodes apart from those of a user's evaluate(seed=0).
         result = self.agent.evaluate(episodes, seed=2**32 + (settings.seed or 0), env=self._env)
         logs.update(eval_return=result.mean_return, eval_std=result.std_return)
+        logs.update({f"validation/{name}": value for name, value in result.statistics.items()})
 
     def get_state(self) -> int | None:
         return self._due_since

@@ -13,5 +13,5 @@ def list_shipped() -> None:
         values, mark = yaml.safe_load(path.read_bytes()), "*" if name in agents else " "
         print(f"{mark} {name:<30}{values['env']:<26}{values['steps']:>10,} steps")
     print("\nDemonstrations, played by scripts, for `--set demos=NAME`:")
-    for name in shipped.demonstrations():
+    for name in [*shipped.demonstrations(), "moving_average_cross"]:
         print(f"  {name}")

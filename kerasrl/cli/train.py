@@ -35,6 +35,8 @@ def train(
     s = built.settings
     out = out or _new_folder(f"{built.env_name}-{s.agent_name}")
     print(f"{s.agent_name} on {built.env_name}, seed {s.seed}, into {out}", flush=True)
+    if describe := getattr(built.collector.source.first.unwrapped, "describe_prices", None):
+        print(describe(), flush=True)
     if built.demos is not None:
         print(f"Demonstrations: {built.demos}", flush=True)
     run(built, built.planned_steps, out)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kerasrl.collection.held_out import holders
 from kerasrl.collection.source import EnvSource
 from kerasrl.collection.stepper import Step, Stepper
 from kerasrl.errors import EnvError
@@ -48,7 +49,8 @@ class Collector:
 
     @cached_property
     def _evaluator(self) -> Stepper:
-        return self.source.stepper(self.evaluation_streams)
+        is_one_pass = holders([self.source.first])
+        return self.source.stepper(1 if is_one_pass else self.evaluation_streams)
 
     def start(self, seed: int) -> Sequence[int]:
         """Gets training episodes running. Returns the streams that begin a new one."""

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from kerasrl.collection.held_out import holders
 from kerasrl.collection.spaces import MASK, Frames, select
 from kerasrl.collection.stepper import Step, Stepper, checked_rewards
 from kerasrl.collection.tracked import TrackedEnv, as_env_actions
@@ -16,6 +17,7 @@ class CopiesStepper(Stepper):
         super().__init__(name, len(envs), envs[0].observation_space, envs[0].action_space)
         self._copies = [TrackedEnv(env, name, may_replay) for env in envs]
         self._retired: set[int] = set()
+        self.holders = holders(envs)
 
     def reset(self, seed: int) -> None:
         self._retired.clear()

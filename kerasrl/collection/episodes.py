@@ -3,7 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,6 +71,7 @@ class EpisodeTally:
 class EvaluationResult:
     returns: np.ndarray
     lengths: np.ndarray
+    statistics: dict[str, float] = field(default_factory=dict)  # of a pass over held-out data
 
     @property
     def mean_return(self) -> float:
@@ -81,6 +82,8 @@ class EvaluationResult:
         return float(self.returns.std())
 
     def __repr__(self) -> str:
+        if self.statistics:
+            return f"{self.mean_return:.4g} in one pass of {self.lengths[0]:,} held-out steps"
         return f"{self.mean_return:.1f} +/- {self.std_return:.1f} over {len(self.returns)} episodes"
 
 
@@ -144,7 +147,18 @@ def play(
         )
 
 
-def summarise(played: Iterator[Played]) -> EvaluationResult:
-    episodes = [episode for one in played for episode in one.finished.values()]
-    returns, lengths = zip(*episodes, strict=True)
-    return EvaluationResult(np.array(returns), np.array(lengths))
+def evaluate(
+    stepper: Stepper,
+    policy: Callable[[Frames], np.ndarray],
+    episodes: int,
+    seed: int | None,
+    max_steps: int,
+    history: int = 1,
+) -> EvaluationResult:
+    """A pass over held-out data is the same each time, so it is played once, and whole."""
+    episodes, steps = count("episodes", episodes, minimum=1), stepper.pass_steps
+    limit = max_steps if steps is None else steps + 1
+    played = play(stepper, policy, 1 if steps else episodes, seed, limit, history)
+    finished = [episode for one in played for episode in one.finished.values()]
+    returns, lengths = (np.resize(x, episodes) for x in zip(*finished, strict=True))
+    return EvaluationResult(returns, lengths, stepper.holders[0].statistics() if steps else {})

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from gymnasium import spaces
+
 from kerasrl.collection.pictures import BOARD_SIDE, SCREEN_SIDE, shortest_side
 from kerasrl.collection.source import EnvSource, is_object
 from kerasrl.collection.spaces import Layout, categories
@@ -21,6 +23,11 @@ def prepare(
         values = {"single_env": True, **values}
     s = settings_class.parse(values)
     source = None if env is None else EnvSource(env, s.env_kwargs, s.wrappers, s.single_env)
+    if source and source.id and (kwargs := _for_actions(s, source.first.unwrapped)):
+        source.close()
+        source = EnvSource(env, kwargs | s.env_kwargs, s.wrappers, s.single_env)
+    if source and str(source.id).startswith("kerasrl/"):
+        values = {**values, "env_kwargs": s.env_kwargs | source.settled}
     space = source.observation_space if source else observation_space
     if space is not None:
         suited = _suited(s, Layout(space), is_atari=bool(source and source.is_atari))
@@ -38,6 +45,14 @@ def object_settings(env: Any) -> dict[str, Any]:
     if hasattr(env, "num_envs"):
         return {"n_envs": env.num_envs}
     return {"n_envs": 1, "single_env": True}
+
+
+def _for_actions(s: AgentSettings, env: Any) -> dict[str, Any]:
+    """Arguments for actions that the agent can take, if the environment has a choice of them."""
+    kind = "bounded" if isinstance(env.action_space, spaces.Box) else "choices"
+    if kind in s.action_kinds:
+        return {}
+    return getattr(env, "kwargs_for_actions", {}).get(s.action_kinds[0], {})
 
 
 def _suited(s: AgentSettings, layout: Layout, is_atari: bool) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from gymnasium.vector import VectorEnv
 
 from kerasrl.collection.atari import AtariScreens, atari_spec
 from kerasrl.collection.copies import CopiesStepper
+from kerasrl.collection.held_out import holders
 from kerasrl.collection.stepper import OLD_GYM, Stepper
 from kerasrl.collection.tracked import has_own_state
 from kerasrl.collection.vector import STATE_ARRAYS, VectorStepper
-from kerasrl.errors import EnvError, SettingsError, did_you_mean
+from kerasrl.errors import EnvError, KerasRLError, SettingsError, did_you_mean
 from kerasrl.settings.agent import Wrapper
 
 
@@ -86,6 +87,12 @@ class EnvSource:
         """The environment that was made or given at the start."""
         return self._first
 
+    @property
+    def settled(self) -> dict[str, Any]:
+        """The arguments that make the same environment at any later time, where it says so."""
+        cores = [core for core in holders([self._first]) if hasattr(core, "settled_kwargs")]
+        return cores[0].settled_kwargs() if cores else {}
+
     def close(self) -> None:
         """Closes the environments that were made here."""
         self._spare.clear()
@@ -156,6 +163,8 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
         extras = [extra for extra in ("box2d", "mujoco") if extra in str(error).lower()]
         advice = "".join(f'\nFrom a checkout of kerasrl: pip install ".[{x}]"' for x in extras)
         raise EnvError(f"{env_id} needs a package that is missing: {error}{advice}") from None
+    except KerasRLError as error:
+        raise EnvError(str(error)) from error
     except (
         gym.error.Error,
         ImportError,

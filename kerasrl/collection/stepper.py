@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kerasrl.collection.actions import CHOICE_SPACES, Actions
+from kerasrl.collection.held_out import HoldsOut
 from kerasrl.collection.spaces import Frames, Layout
 from kerasrl.errors import EnvError, NonFiniteError
 
@@ -34,6 +35,7 @@ class Stepper(ABC):
     """Holds `n` streams, and in `frames` the observation that each must act on next."""
 
     frames: Frames
+    holders: list[HoldsOut]
 
     def __init__(
         self,
@@ -45,6 +47,15 @@ class Stepper(ABC):
         self.name, self.n = name, n
         self.layout, self.action_space = Layout(observation_space), action_space
         self._maskable = Actions(action_space) if isinstance(action_space, CHOICE_SPACES) else None
+
+    def set_evaluating(self, is_evaluating: bool) -> None:
+        for holder in self.holders:
+            holder.set_evaluating(is_evaluating)
+
+    @property
+    def pass_steps(self) -> int | None:
+        """The length of an episode, if every one is the same pass over held-out data."""
+        return self.holders[0].pass_steps if self.holders else None
 
     @abstractmethod
     def reset(self, seed: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from kerasrl.checkpoint.tree import is_storable
+from kerasrl.collection.held_out import holders
 from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.collection.stepper import Step, Stepper, checked_rewards
 from kerasrl.collection.tracked import has_own_state
@@ -28,6 +29,7 @@ class VectorStepper(Stepper):
         declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
         self._mode = AutoresetMode(getattr(env.unwrapped, "autoreset_mode", declared))
         self._resetting: list[int] = []
+        self.holders = holders([env])
 
     def reset(self, seed: int) -> None:
         self._resetting = []

@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from gymnasium import spaces
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import opened
 from kerasrl.collection.spaces import describe_space, rebuild_space
-from kerasrl.demonstrations import pong, recording, sources, to_minari
+from kerasrl.collection.stepper import Stepper
+from kerasrl.demonstrations import pong, recording, rules, sources, to_minari
 from kerasrl.demonstrations.columns import Columns
 from kerasrl.demonstrations.episodes import Episodes, from_flat_arrays
 from kerasrl.demonstrations.joining import joined
@@ -124,6 +126,20 @@ class Demonstrations:
             )
         name = getattr(policy, "__name__", type(policy).__name__)
         player = player or (f"a {name} agent" if is_agent else f"a script ({name})")
+        return cls(recorded, stepper.layout.space, stepper.action_space, stepper.name, player)
+
+    @classmethod
+    def from_rule(
+        cls, env: Any, rule: rules.Rule, episodes: int = 32, seed: int | None = None
+    ) -> "Demonstrations":
+        """Trades a market by `rule`, a function from its frame to each bar's position or weights.
+
+        An agent given `demos=rule` does this in its own training split.
+        """
+        with nullcontext((env, None)) if isinstance(env, Stepper) else opened(env) as (stepper, _):
+            policy = rules.policy_of(rule, stepper)
+            recorded = recording.record(stepper, policy, episodes, seed, sys.maxsize, history=1)
+        player = f"a script ({rules.name_of(rule)})"
         return cls(recorded, stepper.layout.space, stepper.action_space, stepper.name, player)
 
     @classmethod

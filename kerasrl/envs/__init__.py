@@ -13,3 +13,9 @@ gymnasium.register(
     vector_entry_point="kerasrl.envs.geese.env:VectorHungryGeese",
     order_enforce=False,  # a wrapper's spec deep-copies the arguments, and opponents may be agents
 )
+for _name in ("Trading", "Portfolio"):
+    gymnasium.register(
+        f"kerasrl/{_name}-v0",
+        entry_point=f"kerasrl.envs.markets.{_name.lower()}:{_name}",
+        vector_entry_point=f"kerasrl.envs.markets.{_name.lower()}:Vector{_name}",
+    )

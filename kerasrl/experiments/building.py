@@ -33,8 +33,9 @@ def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":
 
 
 def from_values(values: dict[str, Any]) -> "Agent":
-    # Demonstrations that are already loaded are no setting, and go straight to the agent.
-    config = Config.parse({k: v for k, v in values.items() if not isinstance(v, Demonstrations)})
+    # Loaded demonstrations and rules are no setting, and go straight to the agent.
+    is_object = isinstance(demos := values.get("demos"), Demonstrations) or callable(demos)
+    config = Config.parse({k: v for k, v in values.items() if k != "demos" or not is_object})
     if config.env is None:
         raise SettingsError("No environment is named. Add `env: ID` to the config, or --env ID.")
     agent = agent_class(config.settings.agent_name)(config.env, **settings_in(values))

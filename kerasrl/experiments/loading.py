@@ -125,7 +125,7 @@ def _made(
         agent = cls(None, **spaces, **settings)
     if missing:
         unstored = list(dict.fromkeys(header["recipe"]["unstored"] + agent.recipe.unstored))
-        agent.recipe = type(agent.recipe)(header["recipe"]["env_id"], unstored)
+        agent.recipe = type(agent.recipe)(**header["recipe"] | {"unstored": unstored})
         agent.env_name = header["env_name"]
         agent.collector.missing = f"To train or be evaluated, {path} needs {missing}."
         warnings.warn(agent.collector.missing, MissingEnvironmentWarning, stacklevel=3)
@@ -143,6 +143,8 @@ def _overridden(
     elif "n_envs" in overrides:
         implied = {"single_env": False}
     values = stored | implied | overrides
+    if "env_kwargs" in overrides and env in (None, header["recipe"]["env_id"]):
+        values["env_kwargs"] = _with_settled(header["recipe"], overrides["env_kwargs"])
     if isinstance(overrides.get("demos"), Demonstrations):
         raise SettingsError("demos can't be changed when loading: the checkpoint holds its own.")
     before, after = settings_class.parse(stored), settings_class.parse(values)
@@ -154,6 +156,15 @@ def _overridden(
                 f"{name} can't be changed when loading: the agent was built with {name}={was!r}."
             )
     return values
+
+
+def _with_settled(recipe: dict[str, Any], env_kwargs: Any) -> Any:
+    """A market keeps its splits, so that longer prices never turn its test period into training."""
+    if not isinstance(env_kwargs, dict):
+        return env_kwargs  # refused with the other settings
+    if lacking := [name for name in recipe["objects"] if name not in env_kwargs]:
+        raise SettingsError(f"env_kwargs needs {lacking[0]} again: a file can't hold that object.")
+    return recipe["settled"] | env_kwargs
 
 
 def _missing(header: dict[str, Any], given: set[str], has_object: bool) -> str:

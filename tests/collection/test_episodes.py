@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from kerasrl.collection.episodes import play, summarise
+from kerasrl.collection.episodes import evaluate
 from kerasrl.collection.source import EnvSource
 from tests.envs import Counter
 
 
 def played(env, n_streams, episodes, max_steps=100):
     stepper = EnvSource(env).stepper(n_streams)
-    return summarise(play(stepper, lambda _: np.zeros(n_streams, int), episodes, 0, max_steps))
+    return evaluate(stepper, lambda _: np.zeros(n_streams, int), episodes, 0, max_steps)
 
 
 def test_short_episodes_are_not_favoured():

@@ -1,0 +1,1 @@
+"""Trading one asset or a portfolio on recorded or synthetic prices."""
