@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kerasrl.envs.prices.bars import bars, check_closes, in_order
-from kerasrl.envs.prices.names import asset_and_field, is_close, named, role_of, spelt_out
+from kerasrl.envs.prices.names import assets_and_fields, is_close, named, role_of, spelt_out
 from kerasrl.envs.prices.rows import timed_rows
 from kerasrl.envs.prices.sheet import Sheet
 from kerasrl.envs.prices.times import Times
@@ -66,7 +66,7 @@ def _by_layout(sheet: Sheet, times: Times) -> pd.DataFrame:
     columns = {name: column for name, column in columns.items() if column != ticker}
     if not any(map(is_close, columns)):
         columns = {name: column for name, column in columns.items() if sheet.is_numeric(column)}
-        pairs = {x: pair for name, x in columns.items() if (pair := asset_and_field(name))}
+        pairs = {columns[name]: pair for name, pair in assets_and_fields(list(columns)).items()}
         closes = [column for column, (_, field) in pairs.items() if is_close(field)]
         if closes and (len(closes) == 1 or len(closes) < len(pairs)):
             if len({pairs[column][0] for column in closes}) > 1:
@@ -103,14 +103,13 @@ def _check_distinct(names: list[str]) -> None:
 
 def _ticker_column(sheet: Sheet, times: Times, columns: dict[str, int]) -> int | None:
     """One that is named so, or else text that tells apart the rows of each time."""
-    has_close = any(map(is_close, columns))
-    for name in named("asset", columns):
-        is_price = sheet.is_numeric(columns[name]) and not has_close  # COIN is a ticker too
-        if sheet.sample(columns[name]) and not is_price:
-            return columns[name]
     texts = [column for column in columns.values() if not sheet.is_numeric(column)]
-    if texts and pd.Index(times.local).duplicated().mean() > 0.25:
-        for column in texts:
+    tickers = [columns[name] for name in named("asset", columns) if sheet.sample(columns[name])]
+    if words := [column for column in tickers if column in texts]:
+        return words[0]
+    # A ticker may be a number, but a column of numbers may be a feature, or the closes of COIN.
+    if (tickers or texts) and pd.Index(times.local).duplicated().mean() > 0.1:
+        for column in tickers + texts:
             if not pd.MultiIndex.from_arrays([times.local, sheet.cells[column]]).has_duplicates:
                 return column
     return None

@@ -38,6 +38,9 @@ def likeliest(readings: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
             left[order] = times
     if len(left) == 1:
         return left
+    spans = {order: np.nanmax(times) - np.nanmin(times) for order, times in left.items()}
+    if "year" in left and spans["year"] > min(spans.values()):
+        del left["year"]  # 30.01.24 and 31.01.24 are a day apart, not a year
     distinct = {order: pd.Index(times).dropna().unique() for order, times in left.items()}
     ordered = {
         order: times

@@ -16,7 +16,11 @@ def as_sheet(source: pd.DataFrame | pd.Series, decimal: str | None) -> Sheet:
         raise PricesError("There are no prices in it.")
     names, assets = _names(frame.columns)
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-    kept = [(name, level) for level in levels if (name := _level_name(level)) is not None]
+    kept = [
+        (name, level)
+        for level in levels
+        if (name := _level_name(level, len(levels) > 1)) is not None
+    ]
     names = [name for name, _ in kept] + names
     assets = assets and [""] * len(kept) + assets
     columns = [level for _, level in kept] + [column for _, column in frame.items()]
@@ -38,7 +42,7 @@ def _names(columns: pd.Index) -> tuple[list[str], list[str] | None]:
     return [field for field, _ in pairs], [asset for _, asset in pairs]
 
 
-def _level_name(level: pd.Index) -> str | None:
+def _level_name(level: pd.Index, is_nested: bool) -> str | None:
     name = "" if level.name is None else str(level.name)
     if level.dtype.kind == "M" or isinstance(level, pd.PeriodIndex):
         return "datetime"
@@ -46,7 +50,7 @@ def _level_name(level: pd.Index) -> str | None:
         return (
             name if role_of(name) in ("time", "asset") else "epoch" if level.min() > 1e7 else None
         )
-    return "datetime" if not name and is_stamp(str(level[0])) else name
+    return name or ("datetime" if is_stamp(str(level[0])) else "asset" if is_nested else "")
 
 
 def _plain(column: pd.Series | pd.Index) -> pd.Series:

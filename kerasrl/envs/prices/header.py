@@ -4,7 +4,7 @@ import re
 from statistics import median, mode
 from typing import NamedTuple
 
-from kerasrl.envs.prices.names import PRICES, is_close, role_of
+from kerasrl.envs.prices.names import PRICES, assets_and_fields, is_close, role_of
 from kerasrl.envs.prices.times import is_clock, is_stamp
 from kerasrl.errors import PricesError
 from kerasrl.tables.numbers import amounts
@@ -36,12 +36,15 @@ def find_header(lines: list[str]) -> Header:
     titles = [i for i in range(first) if _could_be_header(rows[i], usual)]
     if not titles:
         above = next(i for i, row in enumerate(rows) if i == first or (row and is_stamp(row[0])))
-        return Header(above, separator, _by_position(rows[first], width), is_guessed=True)
+        used = max(j + 1 for i in data for j, cell in enumerate(rows[i][:width]) if cell)
+        names = _by_position(rows[first], used) + [""] * (width - used)
+        return Header(above, separator, names, is_guessed=True)
     at = max(titles, key=lambda i: (_known(rows[i]), _filled(rows[i]), -i))
     names, above = rows[at], at + 1
     while above < first and is_remark(rows[above]):
         above += 1
-    if len(names) == width - 1 and is_stamp(rows[first][0]) and role_of(names[0]) in PRICES:
+    starts_with_price = role_of(names[0]) in PRICES or assets_and_fields(names[:1])
+    if len(names) == width - 1 and is_stamp(rows[first][0]) and starts_with_price:
         names = ["", *names]  # R leaves out the name of the dates
     for other in (rows[i] for i in (at + 1, at - 1) if i in titles and len(rows[i]) == len(names)):
         closes = [name for name in names[1:] if is_close(name)]
@@ -104,7 +107,7 @@ def _by_position(row: Row, width: int) -> Row:
     names.append("date")
     if is_clock(row[len(names)]):
         names.append("time")
-    count = _filled(row[len(names) :]) if width - len(names) < 4 else width - len(names)
+    count = width - len(names)
     if count in (2, 3):
         raise PricesError(NO_HEADER)
     names += ["close"] if count < 2 else [*PRICES, "volume"]

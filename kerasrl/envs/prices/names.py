@@ -67,7 +67,10 @@ def spelt_out(names: list[str]) -> list[str]:
     return names
 
 
-def asset_and_field(name: str) -> tuple[str, str] | None:
-    """From names such as `AAPL.Close` and `close_AAPL`."""
-    found = next(filter(None, (pattern.fullmatch(name) for pattern in _ASSET_AND_FIELD)), None)
-    return (found["asset"], found["field"]) if found else None
+def assets_and_fields(names: list[str]) -> dict[str, tuple[str, str]]:
+    """The two parts of names such as `AAPL.Close`, or else of those such as `close_AAPL`."""
+    options = [
+        {x: (found["asset"], found["field"]) for x in names if (found := pattern.fullmatch(x))}
+        for pattern in _ASSET_AND_FIELD
+    ]
+    return max(options, key=len)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from kerasrl.envs.prices.names import key, named, role_of
+from kerasrl.envs.prices.names import key, named
 from kerasrl.envs.prices.sheet import Sheet
 from kerasrl.envs.prices.times import Times, is_clock, is_stamp, read_times
 from kerasrl.errors import PricesError
@@ -33,11 +33,12 @@ def timed_rows(sheet: Sheet, dayfirst: bool | None) -> tuple[Sheet, Times]:
     if not (is_timeless := np.isnat(times.local)).any():
         return rest, times
     rows = np.flatnonzero(is_timeless)
-    timeless, has_number = rest.taking(rows), np.zeros(len(rows), bool)
+    timeless = rest.taking(rows)
+    is_bar = np.array([is_stamp(str(cell)) for cell in stamps.iloc[rows]])
     for other in timeless.cells:
-        has_number |= ~np.isnan(timeless.numbers(other))
+        is_bar |= ~np.isnan(timeless.numbers(other))
     last_bar = np.flatnonzero(~is_timeless).max(initial=-1)
-    for row in rows[has_number]:
+    for row in rows[is_bar]:
         cells = sheet.cells.iloc[row]
         if not (row > last_bar >= 0 and any(_SUMMARY.fullmatch(str(cell)) for cell in cells)):
             order = {None: "", True: " with the day first", False: " with the month first"}
@@ -73,9 +74,12 @@ def _time_columns(sheet: Sheet) -> list[int]:
 def _is_time_number(sheet: Sheet, column: int) -> bool:
     """Tells times from the prices of a ticker such as TS, and from a count of rows."""
     values = sheet.cells[column]
-    if values.dtype.kind == "O" or key(sheet.names[column]) in ("date", *_CLOCK_NAMES):
-        return role_of(sheet.names[column]) == "time" or all(map(amounts, sheet.sample(column)))
-    return bool(values.min() > 1_800)
+    if values.dtype.kind == "O":
+        return all(map(amounts, sheet.sample(column)))
+    is_clock_like = values.max() < 1 or not (values % 1 > 0).any()
+    return bool(
+        values.min() > 1_800 or (key(sheet.names[column]) in _CLOCK_NAMES and is_clock_like)
+    )
 
 
 def _holds_times(sheet: Sheet, column: int) -> bool:

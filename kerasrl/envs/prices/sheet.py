@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kerasrl.errors import PricesError
-from kerasrl.tables.numbers import amounts, numbers_in
+from kerasrl.tables.numbers import amounts, decimal_marks, numbers_in
 
 BLANKS = ["", ".", "-", "--", "null", "NULL", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "None"]
 BLANKS += ["ND", "N/D", "#NV", "<NA>"]
@@ -42,8 +42,10 @@ class Sheet(NamedTuple):
 
     def numbers(self, column: int, is_strict: bool = False) -> np.ndarray:
         """NaN for a blank. Anything else that is no finite number is NaN too, or an error."""
-        cells = self.cells[column]
-        values = numbers_in(cells.rename(self.label(column)), self.marks, amounts)
+        cells, marks = self.cells[column], self.marks
+        if len(marks) > 1:  # the columns differ, so each speaks for itself
+            marks = decimal_marks([self.sample(column)], amounts)
+        values = numbers_in(cells.rename(self.label(column)), marks, amounts)
         if (is_odd := ~np.isfinite(values)).any():
             values[is_odd] = np.nan
             is_odd &= cells.notna().to_numpy()
@@ -58,7 +60,7 @@ class Sheet(NamedTuple):
 
     def refuse(self, column: int, row: int, problem: str) -> NoReturn:
         cell = self.cells[column].iloc[row]
-        shown = "blank" if pd.isna(cell) else repr(cell[:60]) if isinstance(cell, str) else cell
+        shown = "missing" if pd.isna(cell) else repr(cell[:60]) if isinstance(cell, str) else cell
         raise PricesError(f"On {self.place(row)}, {self.label(column)} is {shown}, {problem}.")
 
     def place(self, row: int) -> str:

@@ -17,12 +17,12 @@ _CLOCK = re.compile(
     r"(?:[- ]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>\d\d)?)?"
 )
-_CLOCK_WITHOUT_COLON = re.compile(r"(?i)(?<=\d)[ t](\d{6}z?|\d\d?[- ]?[ap]m)$|(?<=^\d{8}) \d{4}$")
+_CLOCK_WITHOUT_COLON = re.compile(r"(?i)(?<=\d)[\st](\d{6}z?|\d\d?[-\s]?[ap]m)$|(?<=^\d{8}) \d{4}$")
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LIKE_A_DATE = re.compile(
     r"(?i)([a-z]{3,9},? )?(\d{1,4}([-/.] ?)\d\d?\3\d{1,4}(?![\d.,])|\d{4}[-/]\d\d?$|\d\d?/\d{4}$"
     r"|\d{8}[ t]\d|\d{4}年|(\d{1,4}\w{0,2}[-/. ]*)?"
-    rf"({MONTHS})[a-z]*[-/., ]*\d\d?(\d\d)?\b)"
+    rf"({MONTHS})[a-z]*[-/., ]*\d\d?(\d\d|st|nd|rd|th)?\b)"
 )
 _NO_TIME, _SECOND = np.datetime64("NaT", "us"), np.timedelta64(1_000_000, "us")
 _DAY = 86_400
