@@ -57,7 +57,7 @@ def inception_lstm(
             for i, size in enumerate(sizes):
                 arguments = (f"inception_{index}_{name}{i}", s.filters[0], size)
                 layer = build.weighted(layers.Conv2D, *arguments, activation="relu", **same)
-                as_product(layer, x.shape[1:3])
+                as_product(layer, x.shape[1:3], is_window=True)
                 x = layer(x)
             return x
 
@@ -74,7 +74,31 @@ def inception_lstm(
     return _recurrent(build, encoders, layout, s, inception)
 
 
-BODIES = {body.__name__: body for body in (dense, cnn, lstm, inception_lstm)}
+def portfolio_cnn(
+    build: Builder, encoders: list[Encoder], layout: WindowLayout, s: AgentSettings
+) -> Any:
+    """Every asset goes through the same layers (Jiang et al., 2017)."""
+    by_rank = {len(encoder.shape): encoder for encoder in encoders}
+    if len(encoders) != 2 or set(by_rank) != {1, 3} or by_rank[1].shape != by_rank[3].shape[1:2]:
+        raise SettingsError(
+            "network='portfolio_cnn' needs a window of [steps, assets, features] and a weight for "
+            f"each asset, without history, but the observations are {layout.space}."
+        )
+    x, assets = by_rank[3].panel(), by_rank[1].shape[0]
+    for i, filters in enumerate(s.filters[:-1]):
+        arguments = (f"along_time_{i}", filters, (3, 1), 1, "same", "channels_last")
+        layer = build.weighted(layers.Conv2D, *arguments, activation="relu")
+        as_product(layer, x.shape[1:3], is_window=True)
+        x = layer(x)
+    # The last convolution spans the window, which makes it a dense layer on each asset's row.
+    x = build.reshape("rows", build.layer(layers.Permute, "by_asset", (2, 1, 3))(x), assets, -1)
+    x = build.weighted(layers.Dense, "over_window", s.filters[-1], activation="relu")(x)
+    x = build.concatenate("held", [x, build.reshape("weights", by_rank[1].vector(), assets, 1)])
+    x = build.weighted(layers.Dense, "each_asset", s.filters[-1], activation="relu")(x)
+    return build.reshape("features", x, -1)
+
+
+BODIES = {body.__name__: body for body in (dense, cnn, lstm, inception_lstm, portfolio_cnn)}
 
 
 def _pictures(layout: WindowLayout) -> list[bool]:

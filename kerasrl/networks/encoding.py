@@ -29,6 +29,10 @@ class Encoder:
         """[batch, steps, features], from a leaf whose first axis is time."""
         return self._encoded((0,))
 
+    def panel(self) -> Any:
+        """[batch, steps, assets, features], from a leaf with those axes."""
+        return self._encoded((0, 1))
+
     def picture(self, is_sequence: bool = False) -> Any:
         """[batch, height, width, channels], or with steps after the batch."""
         spatial = [axis + len(self.shape) for axis in self._spatial_axes]

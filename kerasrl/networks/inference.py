@@ -13,6 +13,7 @@ import numpy as np
 from keras import layers
 
 from kerasrl.collection.spaces import Frames
+from kerasrl.networks.small_maps import is_product
 
 Operation = Callable[..., np.ndarray]
 Read = Callable[[Any], np.ndarray]
@@ -95,6 +96,10 @@ def _operation(layer: Any, shape: tuple[int, ...], weights: Mapping[int, np.ndar
             return lambda x: x / np.maximum(np.linalg.norm(x, axis=axis, keepdims=True), 1e-12)
         case layers.LSTM(return_sequences=False, go_backwards=False, stateful=False, use_bias=True):
             return _lstm(layer, read)
+        case layers.Conv2D(kernel_size=(_, 1), strides=(1, 1), use_bias=True) if is_product(layer):
+            return _along_rows(layer, read)
+        case layers.Permute():
+            return lambda x: x.transpose(0, *layer.dims)
         case layers.Reshape() | layers.Flatten(data_format="channels_last"):
             target = (-1, *layer.compute_output_shape((None, *shape))[1:])
             return lambda x: x.reshape(target)
@@ -139,6 +144,21 @@ def _dense(layer: layers.Dense, read: Read, rank: int) -> Operation:
         return y
 
     return dense if layer.activation is keras.activations.linear else lambda x: activate(dense(x))
+
+
+def _along_rows(layer: layers.Conv2D, read: Read) -> Operation:
+    kernel, bias, activate = read(layer.kernel), read(layer.bias), _activation(layer.activation)
+    size = len(kernel)
+
+    def convolve(x: np.ndarray) -> np.ndarray:
+        n, height, *rest = x.shape
+        padded = np.zeros((n, height + size - 1, *rest), np.float32)
+        padded[:, (size - 1) // 2 :][:, :height] = x
+        neighbours = np.concatenate([padded[:, i : i + height] for i in range(size)], axis=-1)
+        y = neighbours.reshape(-1, size * rest[-1]).dot(kernel.reshape(-1, layer.filters)) + bias
+        return activate(y).reshape(n, height, rest[0], -1)
+
+    return convolve
 
 
 def _layer_norm(layer: layers.LayerNormalization, read: Read, width: int) -> Operation:

@@ -12,7 +12,7 @@ from kerasrl.settings.schema import Real, Settings, Whole, setting
 
 Wrapper = str | dict[str, dict[str, Any] | None]
 Width = Annotated[Whole, pydantic.Field(ge=1, le=16_384)]
-NETWORKS = ("dense", "cnn", "lstm", "inception_lstm")
+NETWORKS = ("dense", "cnn", "lstm", "inception_lstm", "portfolio_cnn")
 _FLAG = pydantic.TypeAdapter(bool)
 
 
@@ -39,8 +39,9 @@ class AgentSettings(Settings):
 
     network: Any = setting(
         "auto",
-        "`dense`, `cnn`, `lstm`, `inception_lstm`, or your own: a Keras model, a function that "
-        "makes one, or `module:function`. `auto` is `cnn` for pictures and otherwise `dense`.",
+        "`dense`, `cnn`, `lstm`, `inception_lstm`, `portfolio_cnn`, or your own: a Keras model, a "
+        "function that makes one, or `module:function`. `auto` is `cnn` for pictures and "
+        "otherwise `dense`.",
         fixed=True,
     )
     history: Whole = setting(
