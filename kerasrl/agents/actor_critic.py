@@ -124,6 +124,8 @@ class ActorCritic(OffPolicyAgent):
         sizes = {len(actions), len(next(iter(frames.values())))}
         if is_batch and are_many and len(sizes) > 1:
             raise EnvError(f"{origin} gave batches of different lengths: {sorted(sizes)}.")
+        if ((actions < space.low - 1e-6) | (actions > space.high + 1e-6)).any():
+            raise EnvError(f"{origin} gave an action outside {space}, where nothing was learnt.")
         frames[ACTION] = self.actions.from_env(actions)
         frames = {k: np.broadcast_to(x, (max(sizes), *x.shape[1:])) for k, x in frames.items()}
         self.critic.refresh()

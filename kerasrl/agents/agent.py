@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
@@ -27,7 +27,7 @@ from kerasrl.demonstrations import rules
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.demonstrations.matching import matched
-from kerasrl.errors import EnvError
+from kerasrl.errors import EnvError, SettingsError
 from kerasrl.networks.trained import TrainedNetwork
 from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.config import count
@@ -45,6 +45,12 @@ class Agent(ABC):
     def __init_subclass__(cls) -> None:
         if "settings_class" in vars(cls):
             Agent.by_name[cls.settings_class.agent_name.lower()] = cls
+
+    def __new__(cls, *args: Any, **settings: Any) -> Self:
+        if len(args) > 1 and str(args[0]).endswith("Policy"):
+            name = cls.__name__
+            raise SettingsError(f"Leave {args[0]!r} out, as in {name}(env): see `network`.")
+        return super().__new__(cls)
 
     def __init__(
         self,

@@ -51,6 +51,8 @@ def train(
     agent.callback_states.attach(agent, callbacks)
     with Interruption() as interruption:
         _Driver(agent, callbacks, interruption).run()
+    if verbose and steps and not agent.updates:
+        print("Nothing is learnt yet: the first update comes after more steps.", flush=True)
     return history.columns()
 
 

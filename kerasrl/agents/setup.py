@@ -36,7 +36,7 @@ def prepare(
     if settings_class.needs_demos and values.get("demos") is None:
         raise SettingsError(
             f"{settings_class.agent_name} needs demonstrations: set demos to a file, a shipped "
-            "name or a kerasrl.Demonstrations. Without any, use another agent, such as DQN."
+            "name or a kerasrl.Demonstrations. Without any, use another agent, such as PPO."
         )
     if values.get("seed") is None:
         values = {**values, "seed": secrets.randbelow(2**31)}

@@ -29,10 +29,18 @@ def checkpoint_name(path: str | os.PathLike[str]) -> Path:
     return Path(path).expanduser()
 
 
+def demonstrations_name(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() not in ("", ".h5", ".hdf5"):
+        raise FileError(f"Demonstrations are saved as HDF5, so {path} should end in .h5.")
+    return Path(path).expanduser()
+
+
 def write(
     path: Path, kind: str, parts: dict[str, Tree], first: Callable[[Path], None] | None = None
 ) -> None:
     """Stores `parts` atomically. `first` may write the start of the file, as Keras does."""
+    if (held := kind_of(path)) not in (None, kind):
+        raise FileError(f"{path} is a {held} file, and a {kind} file never replaces one.")
     arrays: list[np.ndarray] = []
     try:
         plain = {name: split(part, arrays) for name, part in parts.items()}
@@ -95,13 +103,14 @@ def opened(
         yield parts
 
 
-def is_checkpoint(path: Path) -> bool:
-    """Whether Keras's layout is there, as in no demonstration file. Nothing is checked."""
+def kind_of(path: Path) -> str | None:
+    """By its groups alone, with nothing checked. None unless it opens as HDF5."""
     try:
         with h5py.File(path, "r") as file:
-            return all(map(file.id.links.exists, (b"kerasrl", b"model_weights")))
+            is_ours, has_model = map(file.id.links.exists, (b"kerasrl", b"model_weights"))
     except (OSError, RuntimeError):
-        return False
+        return None
+    return "foreign HDF5" if not is_ours else CHECKPOINT if has_model else DEMONSTRATIONS
 
 
 def _datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:

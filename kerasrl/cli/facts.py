@@ -31,7 +31,8 @@ def checkpoint_of(source: str) -> Path | None:
         if like_an_agent and like_an_agent[1] in tasks and not Path(source).exists():
             raise
         return None
-    return path if path != Path(source).expanduser() or file.is_checkpoint(path) else None
+    is_checkpoint = path != Path(source).expanduser() or file.kind_of(path) == file.CHECKPOINT
+    return path if is_checkpoint else None
 
 
 def of_checkpoint(path: Path) -> dict[str, Any]:

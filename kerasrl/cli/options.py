@@ -33,10 +33,18 @@ def config_values(
     config: str | None, assignments: list[str] | None, **flags: Any
 ) -> dict[str, Any]:
     """The config's values, under the flags that were given, under each --set."""
-    from kerasrl.settings.config import read_config, with_assignments
+    from kerasrl.settings.config import read_config, settings_in, with_assignments
+    from kerasrl.settings.registry import settings_class
 
     if config is None and flags["agent"] is None:
         raise SettingsError("Name a config (`kerasrl list` shows them), or give --agent and --env.")
     values = {} if config is None else read_config(config)
+    if config and flags["agent"] and str(values.get("agent")).lower() != flags["agent"].lower():
+        theirs = settings_class(flags["agent"])
+        if foreign := [name for name in settings_in(values) if name not in theirs.model_fields]:
+            raise SettingsError(
+                f"{config} sets {', '.join(foreign)}, which {theirs.agent_name} doesn't have. "
+                "Give --agent and --env without the config."
+            )
     values |= {name: value for name, value in flags.items() if value is not None}
     return with_assignments(values, assignments or ())

@@ -47,6 +47,9 @@ def record(
     assignments: Assignments = None,
 ) -> None:
     """Record an agent's play, or with --human your own, as demonstrations."""
+    from kerasrl.checkpoint.file import demonstrations_name
+
+    out = demonstrations_name(out)
     if human:
         from kerasrl.experiments.playing import record_human
 

@@ -40,6 +40,9 @@ def resume(
         code["network"] = config["network"]
     agent = open_agent(path, env or config.get("env"), assignments, **code)
 
+    if agent.settings.agent_name == "BC" and not agent.pretrain_updates_left:
+        print(f"{folder} has finished cloning, and BC takes no steps. PPO with demos goes on.")
+        return
     if more is None:
         more = max(0, count("steps", config.get("steps", agent.planned_steps)) - agent.steps)
     if more or agent.pretrain_updates_left:

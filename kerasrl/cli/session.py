@@ -35,7 +35,8 @@ def open_agent(path: Path, env: str | None, assignments: list[str] | None, **giv
 def open_to_act(source: str, env: str | None, assignments: list[str] | None) -> "Agent":
     path = checkpoint_path(source, prefer_best=True)
     agent = open_agent(path, env, assignments)
-    print(f"Opened {path}, trained for {agent.steps:,} steps.", file=sys.stderr)
+    trained = f"{agent.steps:,} steps" if agent.steps else f"{agent.updates:,} updates"
+    print(f"Opened {path}, trained for {trained}.", file=sys.stderr)
     return agent
 
 

@@ -4,10 +4,11 @@ from typing import Any
 
 from gymnasium import spaces
 
+from kerasrl.collection.held_out import holders
 from kerasrl.collection.pictures import BOARD_SIDE, SCREEN_SIDE, shortest_side
 from kerasrl.collection.source import EnvSource, is_object
 from kerasrl.collection.spaces import Layout, categories
-from kerasrl.errors import SettingsError
+from kerasrl.errors import EnvError, KerasRLError, SettingsError
 from kerasrl.settings.agent import NETWORKS, AgentSettings
 
 # Replay's default size stays under this, so that it fits in any laptop.
@@ -31,6 +32,7 @@ def prepare(
     space = source.observation_space if source else observation_space
     if space is not None:
         suited = _suited(s, Layout(space), is_atari=bool(source and source.is_atari))
+        suited |= _for_held_out(s, source)
         s = settings_class.parse({**values, "network": suited["network"]}, suited)
     if source and source.streams not in (None, s.n_envs):
         raise SettingsError(
@@ -53,6 +55,21 @@ def _for_actions(s: AgentSettings, env: Any) -> dict[str, Any]:
     if kind in s.action_kinds:
         return {}
     return getattr(env, "kwargs_for_actions", {}).get(s.action_kinds[0], {})
+
+
+def _for_held_out(s: AgentSettings, source: EnvSource | None) -> dict[str, Any]:
+    """A long pass over held-out data is made less often. An empty one is refused now."""
+    held = holders([source.first]) if source and s.eval_freq else []
+    if not held:
+        return {}
+    try:
+        held[0].set_evaluating(True)
+        steps = held[0].pass_steps or 0
+    except KerasRLError as error:
+        raise EnvError(f"{error} To train without validation, set eval_freq=0.") from None
+    finally:
+        held[0].set_evaluating(False)
+    return {"eval_freq": max(type(s).model_fields["eval_freq"].default, round(3 * steps, -4))}
 
 
 def _suited(s: AgentSettings, layout: Layout, is_atari: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Steps a Gymnasium vector environment, in any of its three autoreset modes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -29,7 +29,7 @@ class VectorStepper(Stepper):
         declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
         self._mode = AutoresetMode(getattr(env.unwrapped, "autoreset_mode", declared))
         self._resetting: list[int] = []
-        self.holders = holders([env])
+        self.holders, self._ask_masks = holders([env]), _mask_method(env)
 
     def reset(self, seed: int) -> None:
         self._resetting = []
@@ -69,8 +69,7 @@ class VectorStepper(Stepper):
         return frames
 
     def _mask(self, info: dict[str, Any]) -> np.ndarray | None:
-        masks = self._env.action_masks() if hasattr(self._env, "action_masks") else None
-        masks = info.get("action_mask", masks)
+        masks = info.get("action_mask", self._ask_masks and self._ask_masks())
         if masks is None or self._maskable is None:
             return None
         return self._maskable.stack_masks(masks, self.n, self.name)
@@ -104,6 +103,17 @@ class VectorStepper(Stepper):
         self._env.np_random.bit_generator.state = state["generator"]
         self.frames, self._resetting = state["frames"], state["resetting"]
         return []
+
+
+def _mask_method(env: Any) -> Callable[[], Any] | None:
+    """The vector environment's own `action_masks`, or else that of each copy."""
+    for owner in (env, env.unwrapped):
+        if hasattr(owner, "action_masks"):
+            return owner.action_masks
+    call = getattr(env.unwrapped, "call", None)
+    if call and all(call("has_wrapper_attr", "action_masks")):
+        return lambda: call("action_masks")
+    return None
 
 
 def _patched(frames: Frames, rows: list[int], patch: Frames) -> Frames:

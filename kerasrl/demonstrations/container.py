@@ -164,7 +164,7 @@ class Demonstrations:
         return cls(*made, player=player)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        file.write(Path(path).expanduser(), file.DEMONSTRATIONS, self.get_state())
+        file.write(file.demonstrations_name(path), file.DEMONSTRATIONS, self.get_state())
 
     def save_minari(self, target: str | os.PathLike[str], env: Any = None) -> Path:
         """Writes a Minari dataset, and returns its folder.

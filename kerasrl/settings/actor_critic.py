@@ -91,6 +91,13 @@ class SACSettings(ActorCriticSettings):
         "auto", "The policy's entropy under that tuning; `auto` is -1 for each entry of the action."
     )
 
+    @pydantic.field_validator("ent_coef", "target_entropy", mode="before")
+    @classmethod
+    def _plain_auto(cls, value: Any) -> Any:
+        if str(value).startswith("auto_"):
+            raise ValueError("should be a number, or auto, which takes no first value")
+        return value
+
     @pydantic.field_validator("ent_coef")
     @classmethod
     def _not_negative(cls, value: Any) -> Any:

@@ -1,6 +1,5 @@
 """How a setting is declared, checked and explained."""
 
-import operator
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
@@ -49,7 +48,9 @@ def _number(value: Any) -> Any:
             return float(value)
         except ValueError:
             raise ValueError("should be a number, written like 0.001, 1e-3 or 50000") from None
-    return operator.index(value) if hasattr(value, "__index__") else value
+    if getattr(value, "shape", ()) != ():
+        raise ValueError("should be one number")
+    return value.item() if hasattr(value, "item") else value
 
 
 Whole = Annotated[int, pydantic.BeforeValidator(_number)]
