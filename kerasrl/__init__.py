@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from kerasrl.envs.markets.markov import MarkovMarket
     from kerasrl.envs.prices.reading import read_prices
     from kerasrl.errors import KerasRLError
+    from kerasrl.experiments.backtests import backtest
     from kerasrl.experiments.building import build
     from kerasrl.experiments.exporting import export
     from kerasrl.experiments.loading import load
+    from kerasrl.experiments.signals import signal
     from kerasrl.maths.lookahead import Lookahead
 
 __version__ = "0.3.0"
@@ -41,11 +43,13 @@ __all__ = [
     "KerasRLError",
     "Lookahead",
     "MarkovMarket",
+    "backtest",
     "build",
     "callbacks",
     "export",
     "load",
     "read_prices",
+    "signal",
 ]
 
 _HOMES = {
@@ -64,6 +68,8 @@ _HOMES = {
     "read_prices": "envs.prices.reading",
     "KerasRLError": "errors",
     "MarkovMarket": "envs.markets.markov",
+    "backtest": "experiments.backtests",
+    "signal": "experiments.signals",
     "build": "experiments.building",
     "export": "experiments.exporting",
     "load": "experiments.loading",

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import typer
 
 from kerasrl.cli import (
+    backtest,
     config,
     evaluate,
     export,
@@ -18,6 +19,7 @@ from kerasrl.cli import (
     plot,
     record,
     resume,
+    signals,
     train,
     watch,
 )
@@ -38,6 +40,8 @@ app.command("inspect")(inspection.inspect)
 app.command()(watch.watch)
 app.command()(plot.plot)
 app.command()(export.export)
+app.command()(backtest.backtest)
+app.command()(signals.signal)
 app.command("list")(listing.list_shipped)
 app.command()(config.config)
 

@@ -137,9 +137,9 @@ def _overridden(
 ) -> dict[str, Any]:
     stored, implied = header["settings"], {}
     if is_object(env):
-        implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}}
+        implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}, "vectorize": "none"}
     elif overrides.get("single_env"):
-        implied = {"n_envs": 1}
+        implied = {"n_envs": 1, "vectorize": "none"}
     elif "n_envs" in overrides:
         implied = {"single_env": False}
     values = stored | implied | overrides
@@ -167,6 +167,11 @@ def _with_settled(recipe: dict[str, Any], env_kwargs: Any) -> Any:
     return recipe["settled"] | env_kwargs
 
 
+def is_stock(wrapper: str) -> bool:
+    """Whether a file that names this wrapper may have it made."""
+    return wrapper in gym.wrappers.__all__ and wrapper not in _OUTWARD_WRAPPERS
+
+
 def _missing(header: dict[str, Any], given: set[str], has_object: bool) -> str:
     """What must be passed again, in words; empty if nothing."""
     env_id, unstored = header["recipe"]["env_id"], header["recipe"]["unstored"]
@@ -175,7 +180,7 @@ def _missing(header: dict[str, Any], given: set[str], has_object: bool) -> str:
         name = env_id or header["env_name"]
         needs["env"] = f"its environment, {name}, passed again as env= (or --env)"
     wrappers = [name for name, _ in named_wrappers(header["settings"].get("wrappers", []))]
-    if own := [w for w in wrappers if w not in gym.wrappers.__all__ or w in _OUTWARD_WRAPPERS]:
+    if own := [name for name in wrappers if not is_stock(name)]:
         needs["wrappers"] = f"wrappers= again, for {', '.join(own)}"
     needs.pop("network", None)  # the file describes it
     if has_object:
