@@ -58,9 +58,32 @@ def thousands(bars: pd.DataFrame, path: Path) -> None:
     texts.to_csv(path, quoting=csv.QUOTE_ALL, date_format="%m/%d/%Y %H:%M")
 
 
+def yfinance(bars: pd.DataFrame, path: Path) -> None:
+    """Three header rows, and every digit of single-precision prices."""
+    bars = bars.astype("float32").astype(float).tz_localize("UTC")
+    pd.concat({"ACME": bars}, axis=1, names=["Ticker", "Price"]).swaplevel(axis=1).to_csv(path)
+
+
+def dukascopy(bars: pd.DataFrame, path: Path) -> None:
+    bars.to_csv(path, date_format="%d.%m.%Y %H:%M:%S.000 GMT+0000", index_label="Local time")
+
+
+def crypto_data(bars: pd.DataFrame, path: Path) -> None:
+    bars = bars.assign(Unix=bars.index.as_unit("s").asi8, Symbol="BTCUSD")[::-1]
+    path.write_text("https://www.CryptoDataDownload.com\n" + bars.to_csv())
+
+
+def dollars(bars: pd.DataFrame, path: Path) -> None:
+    texts = bars[::-1].map("${}".format).assign(Volume=bars["Volume"])
+    texts.to_csv(path, date_format="%m/%d/%Y %I:%M %p")
+
+
 LAYOUTS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     write.__name__: write
-    for write in (iso, offsets, metatrader_4, metatrader_5, binance, day_first, thousands)
+    for write in (
+        *(iso, offsets, yfinance, metatrader_4, metatrader_5, binance, crypto_data, dukascopy),
+        *(day_first, thousands, dollars),
+    )
 }
 
 if __name__ == "__main__":
@@ -72,12 +95,13 @@ if __name__ == "__main__":
     for name in options.layouts:
         with tempfile.TemporaryDirectory() as folder:
             LAYOUTS[name](bars, path := Path(folder) / "prices.csv")
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), time.process_time()
             prices = read_prices(path)
-            seconds, megabytes = time.perf_counter() - start, path.stat().st_size / 1e6
+            seconds, cpu = time.perf_counter() - start, time.process_time() - cpu_start
+            megabytes = path.stat().st_size / 1e6
         assert np.allclose(prices["close"], bars["Close"])
         assert prices.index.tz_localize(None).equals(bars.index)
-        print(f"{name:<14}{megabytes:5.0f} MB {seconds:6.2f} s", flush=True)
+        print(f"{name:<14}{megabytes:5.0f} MB {seconds:6.2f} s {cpu:6.2f} s of CPU", flush=True)
     start = time.perf_counter()
     as_prices(prices)
     print(f"{'a clean frame':<22} {time.perf_counter() - start:6.2f} s")

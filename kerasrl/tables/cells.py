@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -17,18 +18,23 @@ def read_cells(
     The header has `named` cells, and the longest row `width`. `options` go to `read_csv`.
     """
     try:
-        cells = pd.read_csv(
-            io.BytesIO(body),
-            sep=r"\s+" if separator == " " else separator,
-            decimal="," if marks == {","} else ".",
-            names=range(width),
-            index_col=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            low_memory=False,
-            **{"na_values": [""]} | options,
-        )
+        # pandas cuts a first row that is too long, and only warns.
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            cells = pd.read_csv(
+                io.BytesIO(body),
+                sep=r"\s+" if separator == " " else separator,
+                decimal="," if marks == {","} else ".",
+                names=range(width),
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                low_memory=False,
+                **{"na_values": [""]} | options,
+            )
+    except pd.errors.ParserWarning:
+        _too_many_cells(above + 1, named)
     except pd.errors.ParserError as error:
         if ragged := re.search(r"in line (\d+), saw", str(error)):
             _too_many_cells(int(ragged[1]) + above, named)

@@ -24,8 +24,10 @@ def other_kind(head: bytes, more: dict[bytes, str]) -> str | None:
 
 
 def as_utf_8(data: bytes) -> bytes:
+    if (encoding := json.detect_encoding(data)) == "utf-8" and data.isascii():
+        return data
     try:
-        return data.decode(json.detect_encoding(data)).encode()
+        return data.decode(encoding).encode()
     except UnicodeError:  # what Excel saves on Windows
         return data.decode("cp1252", "replace").encode()
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from kerasrl import read_prices
-from kerasrl.envs.prices.files import MAX_BYTES
+from kerasrl.envs.prices.files import MAX_BYTES, MAX_COLUMNS
 from kerasrl.envs.prices.reading import as_prices
 from kerasrl.errors import PricesError
 
@@ -101,6 +101,8 @@ def test_other_encodings(encoding):
         ("202401311205", "2024-01-31 12:05:00"),
         ("1/31/2024 9:05", "2024-01-31 09:05:00"),
         ("1/31/2024 12:05:00 AM", "2024-01-31 00:05:00"),
+        ("31.01.2024 01:05:00 nachm.", "2024-01-31 13:05:00"),
+        ("31.01.2024 12:05:00 vorm.", "2024-01-31 00:05:00"),
         ("2024-01-31 12-PM", "2024-01-31 12:00:00"),
         ("31.01.2024 21:00:00.250 GMT+0200", "2024-01-31 19:00:00.250000+00:00"),
         ("2024-01-31T09:30:00Z", "2024-01-31 09:30:00+00:00"),
@@ -169,6 +171,48 @@ def test_metatrader_5_gives_the_spread_in_price_units():
     )
     assert str(prices.index[0]) == "2024-01-31 09:30:00"
     assert prices[["volume", "spread", "spread_points"]].iloc[0].tolist() == [55, 0.012, 12]
+
+
+def test_metatrader_5s_trailing_zeros_show_its_point():
+    prices = read("<DATE>\t<CLOSE>\t<SPREAD>\n2024.01.30\t4800.50\t50\n2024.01.31\t4801.00\t75")
+    assert prices["spread"].tolist() == [0.5, 0.75]
+
+
+def test_later_rows_change_no_earlier_one():
+    lines = ["<DATE>,<OPEN>,<CLOSE>,<TICKVOL>,<VOL>,<SPREAD>", "2024.01.29,,1.250,5,70,3"]
+    lines += ["2024.01.30,1.251,1.252,6,80,", "2024.01.31,1.253,1.254,7,0,4"]
+    whole = read("\n".join(lines))
+    assert whole.isna().to_numpy().sum() == 3
+    for rows in (1, 2):
+        pd.testing.assert_frame_equal(read("\n".join(lines[: rows + 1])), whole[:rows])
+
+
+def test_a_spread_is_adjusted_with_its_prices():
+    assert read("Date,Close,Adj Close,spread\n2024-01-31,10,5,0.5")["spread"].item() == 0.25
+
+
+def test_an_empty_adjusted_close_is_left_out():
+    assert read("Date,Close,Adj Close\n2024-01-31,10,").to_dict("list") == {"close": [10]}
+
+
+def test_features_may_share_a_name():
+    prices = read("time,close,Plot,Plot\n1706693400,1.5,3,4")
+    assert prices.iloc[0].to_dict() == {"close": 1.5, "Plot": 3, "Plot (column 4)": 4}
+
+
+def test_blank_cells_may_be_left_out_in_runs():
+    prices = read("date,A,B\n2024-01-29,1.5\n2024-01-30,2\n2024-01-31,3,30")
+    np.testing.assert_array_equal(prices, [[1.5, np.nan], [2, np.nan], [3, 30]])
+
+
+def test_a_holiday_needs_no_time_of_day():
+    prices = read("date,time,close\n2024-01-29,09:30,1\n2024-01-30,,\n2024-01-31,09:30,3")
+    assert prices["close"].tolist() == [1, 3]
+
+
+def test_a_true_crash_is_no_lost_point():
+    prices = read("date,low,close\n2024-01-30,0.06,1170\n2024-01-31,1100,1180\n2024-02-01,9,10")
+    assert prices["close"].tolist() == [1170, 1180, 10]
 
 
 def test_an_adjusted_close_scales_all_four_prices():
@@ -242,6 +286,16 @@ def test_a_file_an_asset_is_matched_by_date():
         (PLAIN.replace("01-31", "01-31 00:00Z"), "Some times have a time zone"),
         (PLAIN.replace("Close", "Mid"), "No column is the close"),
         (PLAIN.replace("Volume", "Close"), "Two columns are named Close"),
+        (PLAIN.replace(",1300,1500000", ",13"), "5 cells on line 3, and 6"),
+        (PLAIN.replace("1300,1100,", "1100,"), "5 cells on line 2, and 6"),
+        ('date,close\n2024-01-30,"1\n",2,3\n2024-01-31,2', "Line 2 has more cells"),
+        ("date,close\n2024-01-29,1.5\n2024-01-301.5\n2024-01-31,2", "line 3, date is"),
+        ("date,time,close\n2024-01-30,09:30,1\n2024-01-31,,2", "line 3, time is missing"),
+        ("date;close\n2024-01-30;1.1821\n2024-01-31;1182", "line 3, close is 1182.0, hundreds"),
+        ("date;open;close\n2024-01-30;1182;1.1821", "line 2, open is 1182, hundreds"),
+        ("date;A;B\n2024-01-30;5;1182\n2024-01-31;5;1.1821", "line 2, B is 1182.0, hundreds"),
+        pytest.param(PLAIN + "," * MAX_COLUMNS, "the limit is 10,000", id="too wide"),
+        pytest.param(PLAIN + "," * 9_000 + "\n" * 30_000 + FIRST, "200,000,000", id="too many"),
         ("open,close\n1.5,2\n2.5,3", "No column holds dates"),
         ("date,A,B\n2024-01-30,1,0", "line 2, B is 0"),
         ("2024-01-30,1,4,2,3,10", "There is no header"),

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from kerasrl.envs.prices.bars import bars, check_closes, in_order
+from kerasrl.envs.prices.bars import bars, check_closes, check_points, in_order
 from kerasrl.envs.prices.names import assets_and_fields, is_close, named, role_of, spelt_out
 from kerasrl.envs.prices.rows import timed_rows
 from kerasrl.envs.prices.sheet import Sheet
@@ -92,8 +92,12 @@ def _named_columns(sheet: Sheet) -> dict[str, int]:
     columns = [x for x in sheet.cells if not _UNNAMED.fullmatch(sheet.names[x])]
     if not columns and sheet.cells.shape[1] == 1:
         return {"close": sheet.cells.columns[0]}
-    _check_distinct([sheet.names[column] for column in columns])
-    return {sheet.names[column]: column for column in columns}
+    names = [sheet.names[column] for column in columns]
+    _check_distinct([x for x in names if role_of(x)] if any(map(is_close, names)) else names)
+    found: dict[str, int] = {}
+    for name, column in zip(names, columns, strict=True):  # TradingView repeats a plot's name
+        found[f"{name} (column {column + 1})" if name in found else name] = column
+    return found
 
 
 def _check_distinct(names: list[str]) -> None:
@@ -119,6 +123,7 @@ def _closes(sheet: Sheet, times: Times, columns: dict[str, int]) -> pd.DataFrame
     closes = {name: sheet.numbers(column, is_strict=True) for name, column in columns.items()}
     for name, column in columns.items():
         check_closes(sheet, column, closes[name] <= 0)
+        check_points(sheet, column, closes[name], times)
     has_price = np.any([~np.isnan(close) for close in closes.values()], axis=0)
     return in_order(sheet, times, closes, has_price, list(closes))
 

@@ -11,12 +11,19 @@ from kerasrl.envs.prices.times import Times
 from kerasrl.errors import PricesError
 
 Columns = dict[str, np.ndarray]
-_MAX_DECIMALS = 8
+_MAX_DECIMALS, _LEAP = 8, 500
+_LOST_POINT = (
+    "hundreds of times the prices beside it. Has it lost its decimal point? A spreadsheet set to "
+    "decimal commas reads 1.182 as 1182: use the file as it was downloaded"
+)
 
 
 def bars(sheet: Sheet, times: Times, columns: dict[str, int]) -> pd.DataFrame:
     """`columns` has the positions of the asset's columns by name, a close among them."""
     roles = _roles(list(columns))
+    if "close" in roles and "adjusted" in roles and sheet.is_empty(columns[roles["adjusted"]]):
+        columns = {name: x for name, x in columns.items() if name != roles["adjusted"]}
+        del roles["adjusted"]
     found = {role: sheet.numbers(columns[name], is_strict=True) for role, name in roles.items()}
     others = {
         name: sheet.numbers(column)
@@ -27,13 +34,17 @@ def bars(sheet: Sheet, times: Times, columns: dict[str, int]) -> pd.DataFrame:
     for role in ("close", "adjusted"):
         if role in found:
             check_closes(sheet, columns[roles[role]], has_price & ~(found[role] > 0))
-    for role in found.keys() & {"open", "high", "low"}:
+            check_points(sheet, columns[roles[role]], found[role], times)
+    close = found.get("close", np.full(len(has_price), np.nan))
+    for role in [role for role in ("open", "high", "low") if role in found]:
         found[role][found[role] <= 0] = np.nan
-    _from_metatrader(found, others, has_price)
+        sheet.check(columns[roles[role]], _lost_point(sheet, found[role], close), _LOST_POINT)
+    _from_metatrader(found, others, sheet.decimals)
     if (adjusted := found.pop("adjusted", None)) is not None:
         ratio = adjusted / found.get("close", adjusted)
         found |= {role: found[role] * ratio for role in PRICES if role in found}
         found["close"] = adjusted
+        others |= {name: others[name] * ratio for name in others if key(name) == "spread"}
     # CryptoDataDownload counts it in each currency of the pair.
     if volumes := [name for name in others if re.fullmatch(r"Volume [A-Z]{3,5}", name)]:
         found.setdefault("volume", others[volumes[0]])
@@ -43,6 +54,23 @@ def bars(sheet: Sheet, times: Times, columns: dict[str, int]) -> pd.DataFrame:
 
 def check_closes(sheet: Sheet, column: int, is_wrong: np.ndarray) -> None:
     sheet.check(column, is_wrong, "but a close must be a number above zero")
+
+
+def check_points(sheet: Sheet, column: int, closes: np.ndarray, times: Times) -> None:
+    """Compares each close with those before and after it in time."""
+    if np.fmax.reduce(closes) / _LEAP <= np.fmin.reduce(closes):
+        return
+    rows = np.flatnonzero(closes > 0)
+    rows = rows[np.argsort(times.local[rows], kind="stable")]
+    beside = np.full(len(closes), np.inf)
+    beside[rows[1:]] = closes[rows[:-1]]
+    beside[rows[:-1]] = np.minimum(beside[rows[:-1]], closes[rows[1:]])
+    sheet.check(column, _lost_point(sheet, closes, beside), _LOST_POINT)
+
+
+def _lost_point(sheet: Sheet, prices: np.ndarray, beside: np.ndarray) -> np.ndarray:
+    is_whole = (prices >= 1_000) & (prices == np.rint(prices))
+    return is_whole & (prices / _LEAP > beside) & sheet.is_file
 
 
 def in_order(
@@ -64,7 +92,7 @@ def in_order(
                     f"{sheet.place(rows[at])}, with different prices."
                 )
         rows, index = np.delete(rows, repeats), index.delete(repeats)
-    return pd.DataFrame({name: column[rows] for name, column in values.items()}, index)
+    return pd.DataFrame({name: column[rows] for name, column in values.items()}, index, copy=False)
 
 
 def _roles(names: list[str]) -> dict[str, str]:
@@ -77,27 +105,25 @@ def _roles(names: list[str]) -> dict[str, str]:
     return roles
 
 
-def _from_metatrader(found: Columns, others: Columns, has_price: np.ndarray) -> None:
-    """Its volume is 0 wherever the broker has none, and its spread is a count of points."""
+def _from_metatrader(found: Columns, others: Columns, written: int) -> None:
+    """Its real volume is 0 wherever the broker has none, and its spread is a count of points."""
     if "spread_points" in others:
         return
     ticks = named("ticks", others)
     if ticks and ("volume" not in found or ticks[0] != "tick_volume"):
-        others["tick_volume"] = others.pop(ticks[0])
-        if not (found.get("volume", np.zeros(len(has_price)))[has_price] > 0).all():
-            if "volume" in found:
-                others["real_volume"] = found["volume"]
-            found["volume"] = others["tick_volume"]
+        if "volume" in found:
+            others["real_volume"] = found["volume"]
+        found["volume"] = others["tick_volume"] = others.pop(ticks[0])
     for name in [name for name in others if key(name) == "spread"][:1]:
         if (ticks or name.startswith("<")) and not (others[name] % 1 > 0).any():
             others["spread_points"] = others.pop(name)
-            others["spread"] = others["spread_points"] / 10 ** _decimals(found)
+            others["spread"] = others["spread_points"] / 10 ** max(written, _decimals(found))
 
 
 def _decimals(found: Columns) -> int:
     prices = np.concatenate([found[role] for role in PRICES if role in found])
     prices = prices[:: 1 + len(prices) // 100_000]
-    for decimals in range(_MAX_DECIMALS):
+    for decimals in range(_MAX_DECIMALS + 1):
         if not (np.abs(prices.round(decimals) - prices) > 1e-12 * prices).any():
             return decimals
     raise PricesError(

@@ -9,8 +9,8 @@ MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _NOISE = re.compile(
     rf"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|t$)|({MONTHS})[a-z]*"
 )
-_CLEAR = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-_CLEAR += ("%Y %m", "%m %Y", "%b %Y", "%b %y")
+_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_CLEAR = (*_DAYS, "%Y %m", "%m %Y", "%b %Y", "%b %y")
 _ORDERS = {
     "day": ("%d %m %Y", "%d %m %y"),
     "month": ("%m %d %Y", "%m %d %y"),

@@ -5,6 +5,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from kerasrl.envs.prices.header import NO_HEADER, Header, find_header, is_remark
 from kerasrl.envs.prices.names import PRICES, role_of
 from kerasrl.envs.prices.sheet import BLANKS, Sheet
@@ -15,13 +17,14 @@ from kerasrl.tables.numbers import amounts, decimal_marks
 from kerasrl.tables.text import (
     COMPRESSED,
     LINES_ABOVE_HEADER,
+    SEPARATORS,
     SPREADSHEET,
     as_utf_8,
     other_kind,
     split,
 )
 
-MAX_BYTES = 1_000_000_000
+MAX_BYTES, MAX_COLUMNS, MAX_CELLS = 1_000_000_000, 10_000, 200_000_000
 _SAMPLE_BYTES, _SAMPLE_PLACES, _FOOTER_LINES = 60_000, 20, 50
 _AS_FRAME = "Read it with pandas, and pass the frame"
 _OTHER_FILES = {
@@ -36,17 +39,20 @@ def read_sheet(path: Path, decimal: str | None) -> Sheet:
     data = _text(path)
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     top = list(islice(lines, LINES_ABOVE_HEADER + 20))
+    _check_size(max(line.count(mark) for line in top for mark in SEPARATORS.strip()) + 1, rows=1)
     header = find_header(top)
     body = data[len("".join(top[: header.above]).encode()) : _footer_start(data, header.separator)]
     del data, lines
     sample = _sample(body, header.separator)
-    marks = {decimal} if decimal else decimal_marks(sample, amounts)
     named = len(header.names)
     width = max(named, *map(len, sample))
+    _check_size(width, body.count(b"\n") or body.count(b"\r"))
+    marks = {decimal} if decimal else decimal_marks(sample, amounts)
     texts = {i for row in sample for i, cell in enumerate(row) if is_stamp(cell)}
     texts |= {i for i, name in enumerate(header.names) if role_of(name) == "asset"}
-    if any(re.match(r"\$\d", cell) for row in sample for cell in row):
-        body = re.sub(rb"\$(?=\d)", b"", body)  # so that pandas parses the numbers itself
+    has_dollars = any(re.match(r"\$\d", cell) for row in sample for cell in row)
+    if has_dollars and not re.search(rb"\$(?:\D|(?<=\w\$))", body):
+        body = body.replace(b"$", b"")  # so that pandas parses the numbers itself
     cells = read_cells(
         *(body, header.above, header.separator, named, width, marks),
         dtype=dict.fromkeys(texts, object),
@@ -54,7 +60,9 @@ def read_sheet(path: Path, decimal: str | None) -> Sheet:
         thousands=_thousands(body, sample, header, marks),
     )
     check_width(cells, named)
-    sheet = Sheet(cells.iloc[:, :named], header.names, header.assets, marks, is_file=True)
+    decimals = _written_decimals(sample, header.names)
+    sheet = Sheet(cells.iloc[:, :named], header.names, header.assets, marks, True, decimals)
+    _check_short_rows(sheet, body, header.separator)
     if header.is_guessed and "high" in header.names:
         _check_bars(sheet)
     return sheet
@@ -76,7 +84,18 @@ def _text(path: Path) -> bytes:
         raise PricesError(f"It {problem}.")
     if b"\0" in (data := as_utf_8(data)):
         raise PricesError("It is damaged, or isn't a text file.")
+    if not data or data.isspace():  # after a byte-order mark
+        raise PricesError("It is empty.")
     return data
+
+
+def _check_size(width: int, rows: int) -> None:
+    if width > MAX_COLUMNS:
+        raise PricesError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
+    if width * rows > MAX_CELLS:
+        raise PricesError(
+            f"It has {rows:,} rows of up to {width:,} cells, and the limit is {MAX_CELLS:,} cells."
+        )
 
 
 def _footer_start(data: bytes, separator: str) -> int:
@@ -112,6 +131,35 @@ def _thousands(body: bytes, sample: list[list[str]], header: Header, marks: set[
     outside_date = r"(?<!\.\d\d\.)(?<!\.\d\.)" if mark == "." else ""
     stray = rf"\{mark}{outside_date}(?:\d\d?|\d{{4,}}){cell_end}"
     return None if re.search(stray.encode(), body) else mark
+
+
+def _written_decimals(sample: list[list[str]], names: list[str]) -> int:
+    """MetaTrader's trailing zeros show its point, which prices in steps of 0.50 don't."""
+    if "<CLOSE>" not in names:
+        return 0
+    column = names.index("<CLOSE>")
+    closes = [row[column] for row in sample if len(row) > column and amounts(row[column])]
+    counts = {len(close.partition(".")[2]) for close in closes}
+    return counts.pop() if len(counts) == 1 else 0
+
+
+def _check_short_rows(sheet: Sheet, body: bytes, separator: str) -> None:
+    """A lone short row was cut off or has lost a cell. Excel leaves out blanks, but in runs."""
+    last = len(sheet.names) - 1
+    is_blank = np.pad(sheet.cells[last].isna().to_numpy(), 1)
+    rows = np.flatnonzero(is_blank[1:-1] & ~is_blank[:-2] & ~is_blank[2:])
+    if not rows.size or not sheet.is_numeric(last):
+        return
+    if len(lines := body.splitlines()) != len(sheet.cells):  # some cell holds a line break
+        return
+    for row in rows.tolist():
+        cells = split([lines[row].decode()], separator)[0]
+        is_short = len(cells) <= last and any(map(amounts, cells[1:]))
+        if is_short and (any(map(is_stamp, cells)) or amounts(cells[0])):
+            raise PricesError(
+                f"There are {len(cells)} cells on {sheet.place(row)}, and {last + 1} on the lines "
+                "beside it. Was it cut off, or is a value left out with its separator?"
+            )
 
 
 def _check_bars(sheet: Sheet) -> None:

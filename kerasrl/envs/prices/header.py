@@ -59,7 +59,7 @@ def is_remark(row: Row) -> bool:
 
 def _rows(lines: list[str]) -> tuple[str, list[Row], list[int]]:
     """The separator that gives the most rows of data, every line's cells, and which are data."""
-    options = []
+    options: list[tuple[tuple[bool, int], str, list[Row], list[int]]] = []
     for separator in SEPARATORS:
         if separator == " " and options:
             break  # spaces only separate cells where nothing else does

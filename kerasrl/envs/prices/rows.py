@@ -11,6 +11,7 @@ from kerasrl.errors import PricesError
 from kerasrl.tables.numbers import amounts
 
 _SUMMARY = re.compile(r"(?i)\W*(grand |sub)?(total|sum|gesamt|average|mean|min|max|count|rows)\D*")
+_RUN_ON = re.compile(r"\d{1,4}([-/.])\d\d?\1\d")  # a date with the next cell stuck to it
 _CLOCK_NAMES = ("time", "zeit", "uhrzeit", "heure", "hora")
 
 
@@ -20,8 +21,8 @@ def timed_rows(sheet: Sheet, dayfirst: bool | None) -> tuple[Sheet, Times]:
     rest = sheet._replace(cells=sheet.cells.drop(columns=columns))
     if not columns and sheet.is_file:
         raise PricesError(
-            f"No column holds dates: there are {', '.join(sheet.names[:12])}. Name one `date`, or "
-            "pass the bars as a pandas frame, oldest first."
+            f"No column holds dates: there are {', '.join(sheet.names[:12])}. Put them in one "
+            "named `date`, or pass the bars as a pandas frame, oldest first."
         )
     if not columns:
         return rest, _numbered(np.arange(len(sheet.cells)))
@@ -34,7 +35,9 @@ def timed_rows(sheet: Sheet, dayfirst: bool | None) -> tuple[Sheet, Times]:
         return rest, times
     rows = np.flatnonzero(is_timeless)
     timeless = rest.taking(rows)
-    is_bar = np.array([is_stamp(str(cell)) for cell in stamps.iloc[rows]])
+    is_bar = np.array([bool(is_stamp(x) or _RUN_ON.match(x)) for x in map(str, stamps.iloc[rows])])
+    if clock is not None:  # a holiday may have a date alone
+        is_bar &= sheet.cells[clock].iloc[rows].notna().to_numpy()
     for other in timeless.cells:
         is_bar |= ~np.isnan(timeless.numbers(other))
     last_bar = np.flatnonzero(~is_timeless).max(initial=-1)
@@ -42,6 +45,8 @@ def timed_rows(sheet: Sheet, dayfirst: bool | None) -> tuple[Sheet, Times]:
         cells = sheet.cells.iloc[row]
         if not (row > last_bar >= 0 and any(_SUMMARY.fullmatch(str(cell)) for cell in cells)):
             order = {None: "", True: " with the day first", False: " with the month first"}
+            if clock is not None and cells.isna()[clock]:
+                sheet.refuse(clock, row, "where other rows have a time of day")
             both = "" if clock is None else f" at {cells[clock]}"
             sheet.refuse(column, row, f"which{both} isn't a date or time{order[dayfirst]}")
     rows = np.flatnonzero(~is_timeless)
@@ -98,8 +103,8 @@ def _best(sheet: Sheet, columns: list[int]) -> tuple[int, int | None]:
     if clocks and not _has_time_of_day(sheet, dates[0]):
         return dates[0], clocks[0]
     # Of a date and a time stamp, only the stamp tells a day's bars apart.
-    top = sheet.cells.head(1_000)
-    return max(dates, key=lambda column: round(top[column].nunique() / len(top), 1)), None
+    top = sheet.cells[dates].head(1_000)
+    return (top.nunique() / top.count().clip(lower=1)).round(1).idxmax(), None
 
 
 def _holds_clocks(sheet: Sheet, column: int) -> bool:
@@ -113,4 +118,7 @@ def _holds_clocks(sheet: Sheet, column: int) -> bool:
 def _has_time_of_day(sheet: Sheet, column: int) -> bool:
     if sheet.cells[column].dtype.kind in "iuf":
         return bool(sheet.cells[column].max() > 1e8 or (sheet.cells[column] % 1).any())
-    return any(re.search(r"[1-9]\d?:\d\d|:\d?[1-9]", cell[:19]) for cell in sheet.sample(column))
+    sample = sheet.sample(column)
+    return 2 * sum(bool(re.search(r"[1-9]\d?:\d\d|:\d?[1-9]", x[:19])) for x in sample) > len(
+        sample
+    )

@@ -17,7 +17,7 @@ class Sheet(NamedTuple):
     """`cells` is indexed by a file's line or a frame's row, and its columns by position.
 
     `assets` has each column's asset, where there are two rows of names. `marks` are the decimal
-    marks in use.
+    marks in use. `decimals` is how many MetaTrader wrote in each price, or 0 if unknown.
     """
 
     cells: pd.DataFrame
@@ -25,6 +25,7 @@ class Sheet(NamedTuple):
     assets: list[str] | None
     marks: set[str]
     is_file: bool
+    decimals: int = 0
 
     def sample(self, column: int) -> list[str]:
         """Cells that hold something, from all over the column."""
@@ -32,6 +33,9 @@ class Sheet(NamedTuple):
         spread = cells.iloc[:: max(1, len(cells) // _SAMPLE_ROWS)].dropna()
         spread = cells.dropna().head(_SAMPLE_ROWS) if spread.empty else spread
         return [text for cell in spread if (text := str(cell).strip()) not in BLANKS]
+
+    def is_empty(self, column: int) -> bool:
+        return bool(self.cells[column].isna().all())
 
     def is_numeric(self, column: int) -> bool:
         """One stray word doesn't make a column of numbers into text."""

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import sys
 import unicodedata
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from kerasrl.errors import PricesError
 from kerasrl.tables.numbers import numbers_in
 
 _CLOCK = re.compile(
-    r"(?P<hour>[01]?\d|2[0-4])(?::?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
-    r"(?:[- ]?(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>[01]?\d|2[0-4])"
+    r"(?:(?P<colon>:?)(?P<minute>[0-5]\d)(?:(?P=colon)(?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
+    r"(?:[- ]?(?P<half>[ap]\.? ?|vor|nach)m\.?)?"
     r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>\d\d)?)?"
 )
 _CLOCK_WITHOUT_COLON = re.compile(r"(?i)(?<=\d)[\st](\d{6}z?|\d\d?[-\s]?[ap]m)$|(?<=^\d{8}) \d{4}$")
@@ -112,11 +114,11 @@ def _durations(seconds: np.ndarray) -> np.ndarray:
 
 
 def _cut(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each stamp's date and its time of day."""
+    """Each stamp's date and its time of day. Interned, to spare millions of copies."""
     cuts = [colon - 2 if (colon := text.find(":")) > 1 else _cut_point(text) for text in texts]
-    days = [text[:cut] for text, cut in zip(texts, cuts, strict=True)]
-    clocks = [text[cut:] for text, cut in zip(texts, cuts, strict=True)]
-    return np.array(days, object), np.array(clocks, object)
+    days = (sys.intern(text[:cut]) for text, cut in zip(texts, cuts, strict=True))
+    clocks = (sys.intern(text[cut:]) for text, cut in zip(texts, cuts, strict=True))
+    return np.fromiter(days, object, len(cuts)), np.fromiter(clocks, object, len(cuts))
 
 
 def _cut_point(text: str) -> int:
@@ -128,7 +130,7 @@ def _clock_column(cells: pd.Series, marks: set[str]) -> tuple[np.ndarray, np.nda
     if cells.dtype.kind == "m":
         return cells.dt.total_seconds().to_numpy(), np.full(len(cells), np.nan)
     if any(is_clock(str(cell)) for cell in cells.dropna().head(100)):
-        return _clocks(cells.astype(str).to_numpy(object, na_value=""))
+        return _clocks(cells.astype(str).where(cells.notna(), "missing").to_numpy(object))
     values = numbers_in(cells, marks)
     if not (values >= 1).any():  # a spreadsheet's fraction of a day
         return np.rint(values * _DAY), np.full(len(cells), np.nan)
@@ -148,10 +150,10 @@ def _clock(text: str) -> tuple[float, float]:
     text = unicodedata.normalize("NFKC", text).lower().strip().removeprefix("t")
     if not (found := _CLOCK.fullmatch(text or "0")):
         return np.nan, np.nan
-    hour, minute, second, half, zone, sign, hours, minutes = found.groups("")
-    hour = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    hour, _, minute, second, half, zone, sign, hours, minutes = found.groups("")
+    of_24 = int(hour) % 12 + 12 * half.startswith(("p", "nach")) if half else int(hour)
     offset = (3600 * int(hours or 0) + 60 * int(minutes or 0)) * (-1 if sign == "-" else 1)
-    seconds = 3600 * hour + 60 * int(minute or 0) + float(second.replace(",", ".") or 0)
+    seconds = 3600 * of_24 + 60 * int(minute or 0) + float(second.replace(",", ".") or 0)
     return seconds, offset if zone else np.nan
 
 
