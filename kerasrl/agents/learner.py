@@ -73,5 +73,7 @@ class Learner:
         if state is not None:
             *outcome, weights, rows = state
             self._rows = rows if has_same_rows else []
+            if self._thread is None:  # saved where this network had to learn in a thread
+                weights = self._network.acting.fetch().numpy()
             self._running = Future()
             self._running.set_result((Outcome(*outcome), weights))

@@ -27,9 +27,14 @@ def agent_class(name: str) -> type["Agent"]:
 def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":
     """The untrained agent of a YAML file, or of a shipped config such as "cartpole/dqn".
 
-    Its `planned_steps` is the config's `steps`.
+    Its `planned_steps` is the config's `steps`. `env_kwargs` add to the config's own, unless `env`
+    is given too.
     """
-    return from_values(read_config(config) | overrides)
+    values = read_config(config)
+    kwargs = [x.get("env_kwargs") for x in (values, overrides)]
+    if "env" not in overrides and all(isinstance(x, dict) for x in kwargs):
+        overrides["env_kwargs"] = values["env_kwargs"] | overrides["env_kwargs"]
+    return from_values(values | overrides)
 
 
 def from_values(values: dict[str, Any]) -> "Agent":

@@ -42,7 +42,7 @@ class IQNSettings(DQNSettings):
 
     @pydantic.model_validator(mode="after")
     def _can_work_together(self) -> Self:
-        if self.risk == "neutral" and self.risk_level is not None:
+        if self.risk_level is not None and "risk" not in self.model_fields_set:
             raise ValueError("risk_level needs a risk: cvar, wang or deviation.")
         if self.risk == "cvar" and not 0 < self.level <= 1:
             raise ValueError(f"cvar's risk_level is above 0 and at most 1, not {self.level}.")

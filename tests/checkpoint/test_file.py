@@ -19,11 +19,11 @@ TREE = {
 
 @pytest.fixture(autouse=True)
 def _written(_in_a_fresh_folder):
-    file.write(PATH, file.CHECKPOINT, {"tree": TREE})
+    file.write(PATH, file.DEMONSTRATIONS, {"tree": TREE})
 
 
 def read():
-    return file.read(PATH, file.CHECKPOINT)["tree"]
+    return file.read(PATH, file.DEMONSTRATIONS)["tree"]
 
 
 def test_a_tree_comes_back_with_its_types():
@@ -32,7 +32,7 @@ def test_a_tree_comes_back_with_its_types():
 
 def test_objects_are_never_stored():
     with pytest.raises(FileError, match="a set is neither"):
-        file.write(PATH, file.CHECKPOINT, {"tree": {1, 2}})
+        file.write(PATH, file.DEMONSTRATIONS, {"tree": {1, 2}})
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else():
@@ -41,7 +41,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else():
         raise OSError(errno.ENOSPC, "")
 
     with pytest.raises(FileError, match="No space left"):
-        file.write(PATH, file.CHECKPOINT, {}, first=fill_the_disk)
+        file.write(PATH, file.DEMONSTRATIONS, {}, first=fill_the_disk)
     assert repr(read()) == repr(TREE)
     assert list(Path().iterdir()) == [PATH]
 
@@ -79,11 +79,21 @@ def test_external_storage_is_refused():
 def test_a_newer_format_is_refused_by_name(monkeypatch):
     with monkeypatch.context() as newer:
         newer.setattr(file, "FORMAT_VERSION", 99)
-        file.write(PATH, file.CHECKPOINT, {"tree": TREE})
+        file.write(PATH, file.DEMONSTRATIONS, {"tree": TREE})
     with pytest.raises(FileError, match="format version 99"):
         read()
 
 
 def test_another_kind_of_file_is_named():
-    with pytest.raises(FileError, match="is a checkpoint file, not a demonstrations file"):
-        file.read(PATH, file.DEMONSTRATIONS)
+    with pytest.raises(FileError, match="is a demonstrations file, not a checkpoint file"):
+        file.read(PATH, file.CHECKPOINT)
+
+
+def test_a_file_of_another_kind_is_never_replaced():
+    with pytest.raises(FileError, match="a checkpoint file never replaces one"):
+        file.write(PATH, file.CHECKPOINT, {})
+    assert repr(read()) == repr(TREE)
+    with h5py.File("theirs.h5", "w") as theirs:
+        theirs["observations"] = [1.0]
+    with pytest.raises(FileError, match="is a foreign HDF5 file"):
+        file.write(Path("theirs.h5"), file.DEMONSTRATIONS, {})

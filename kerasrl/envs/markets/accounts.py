@@ -63,10 +63,11 @@ class Accounts:
 
         # Costs are linear in the equity left while no order changes side, and those only ever
         # change from buying to selling. So this ends within a round for each asset.
-        after, rates = before, None
+        after: np.ndarray = before
+        rates: np.ndarray = np.zeros_like(held)
         for _ in self._ones:
-            sides = np.where(exposures * after[:, None] > held, buying, selling) * trades
-            if rates is not None and (sides == rates).all():
+            sides = trades * np.where(exposures * after[:, None] > held, buying, selling)
+            if (sides == rates).all():
                 break
             rates = sides
             after = (before + (rates * held).dot(self._ones)) / (

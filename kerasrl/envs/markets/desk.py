@@ -64,7 +64,7 @@ class Desk(ABC):
 
     def restart(self, which: np.ndarray, generator: np.random.Generator) -> None:
         s, accounts = self.settings, self.accounts
-        starts, ends = np.full(len(which), self.first), self.last
+        starts, ends = np.full((2, len(which)), [[self.first], [self.last]])
         if self.split == "train":
             # Episodes are cut at both ends of the split, so that every bar is met equally often.
             drawn = generator.integers(self.first + 1 - s.episode_bars, self.last, len(which))

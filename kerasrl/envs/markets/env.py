@@ -17,13 +17,13 @@ from kerasrl.errors import EnvError
 class _OnDesk:
     """What agents ask of an environment that holds data out; see collection/held_out.py."""
 
-    desk_class: ClassVar[Callable[[int, dict[str, Any]], Desk]]
+    desk_class: ClassVar[Callable[..., Desk]]
     kwargs_for_actions: ClassVar = {
         "choices": {"actions": "discrete"},
         "bounded": {"actions": "continuous"},
     }
 
-    def _open(self, n: int, kwargs: dict[str, Any]) -> spaces.Dict:
+    def _open(self, n: int, kwargs: dict[str, Any]) -> spaces.Space[Any]:
         """Returns one account's observation space."""
         if kwargs.pop("render_mode", None):
             raise EnvError("A market draws no pictures. `kerasrl backtest` writes a report.")

@@ -1,6 +1,6 @@
 """One account's record of a pass over the bars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -40,9 +40,8 @@ class Ledger:
         self.is_ruined = bool(bar.is_ruined[0])
 
     def until(self, last: int) -> Self:
-        arrays = (self.equity, self.values, self.orders, self.fees, self.swap)
-        kept = (array[: last - self.first + 1] for array in arrays)
-        return type(self)(self.market, self.first, *kept, is_ruined=self.is_ruined)  # type: ignore[misc]
+        names = ("equity", "values", "orders", "fees", "swap")
+        return replace(self, **{x: getattr(self, x)[: last - self.first + 1] for x in names})
 
     @property
     def rows(self) -> slice:

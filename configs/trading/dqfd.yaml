@@ -1,0 +1,25 @@
+agent: dqfd
+env: kerasrl/Trading-v0
+env_kwargs: {window: 8}
+steps: 320000
+network: inception_lstm
+filters: [8]
+lstm_units: 16
+hidden: [32]
+n_envs: 64
+batch_size: 128
+train_freq: 32
+demos: moving_average_cross
+# The rule is only a start: it may well lose money.
+pretrain_updates: 500
+margin_weight: 0.1
+margin: 0.1
+exploration_initial_eps: 0.5
+# A position changes little but the next bars' rewards, and those are mostly noise.
+gamma: 0.7
+n_step: 1
+exploration_final_eps: 0.5
+learning_rate_schedule: cosine
+learning_rate_steps: 320000
+average_rate: 0.002
+eval_freq: 80000
