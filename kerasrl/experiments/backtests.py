@@ -164,7 +164,7 @@ def backtest(
         agent=trader.description,
         split=split,
         is_unseen=_holds_out(trained_on) and ledger.times[0] >= market.split_dates[1],
-        luck=luck_of(ledger),
+        luck=luck_of(ledger, trader.agent.settings.history),
         baseline_equity=pd.Series(baseline, ledger.times, name="baseline"),
         statistics={
             name: int(value) if figures.is_count(name) else value
