@@ -5,7 +5,7 @@ RUNNABLE := .venv/has-kerasrl
 TESTABLE := .venv/has-tools
 PEERS := .venv-peers/has-peers
 
-.PHONY: demo test benchmark learning
+.PHONY: demo test slow benchmark learning
 
 demo: $(RUNNABLE)
 	$(BIN)/kerasrl train lunar_lander/dqfd
@@ -16,6 +16,9 @@ test: $(TESTABLE)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+slow: $(TESTABLE)
+	$(BIN)/pytest -q -m slow
 
 benchmark: $(RUNNABLE) $(PEERS)
 	$(BIN)/python -m benchmarks.run --peer-python .venv-peers/bin/python
@@ -31,7 +34,7 @@ $(RUNNABLE): setup.cfg
 	@touch $@
 
 $(TESTABLE): $(RUNNABLE)
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[atari,box2d,dev,mujoco,onnx,video]"
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[atari,box2d,dev,mujoco,onnx,ray,video]"
 	@touch $@
 
 $(PEERS): benchmarks/requirements.txt

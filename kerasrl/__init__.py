@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kerasrl.experiments.exporting import export
     from kerasrl.experiments.loading import load
     from kerasrl.experiments.signals import signal
+    from kerasrl.experiments.sweeps import sweep
     from kerasrl.maths.lookahead import Lookahead
 
 __version__ = "0.3.0"
@@ -49,6 +50,7 @@ __all__ = [
     "export",
     "load",
     "read_prices",
+    "sweep",
     "signal",
 ]
 
@@ -73,6 +75,7 @@ _HOMES = {
     "build": "experiments.building",
     "export": "experiments.exporting",
     "load": "experiments.loading",
+    "sweep": "experiments.sweeps",
 }
 
 

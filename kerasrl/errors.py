@@ -32,6 +32,14 @@ class PricesError(KerasRLError):
     """Prices that can't be read, or can't be traded on."""
 
 
+class ClusterError(KerasRLError):
+    """Ray is missing, or can't be started or joined."""
+
+
+class SweepError(KerasRLError):
+    """A sweep in which no trial could be finished."""
+
+
 class NonFiniteError(KerasRLError):
     """A NaN or infinite observation, reward or loss."""
 

@@ -16,10 +16,12 @@ from kerasrl.cli import (
     export,
     inspection,
     listing,
+    node,
     plot,
     record,
     resume,
     signals,
+    sweep,
     train,
     watch,
 )
@@ -42,6 +44,8 @@ app.command()(plot.plot)
 app.command()(export.export)
 app.command()(backtest.backtest)
 app.command()(signals.signal)
+app.command()(sweep.sweep)
+app.command()(node.node)
 app.command("list")(listing.list_shipped)
 app.command()(config.config)
 

@@ -45,12 +45,20 @@ class Collector:
 
     @cached_property
     def stepper(self) -> Stepper:
-        return self.source.stepper(self._n)
+        return self._new_stepper(self._n)
 
     @cached_property
     def _evaluator(self) -> Stepper:
-        is_one_pass = holders([self.source.first])
-        return self.source.stepper(1 if is_one_pass else self.evaluation_streams)
+        if holders([self.source.first]):  # one pass of one stream, which no worker would speed up
+            return self.source.stepper(1)
+        return self._new_stepper(self.evaluation_streams)
+
+    def _new_stepper(self, n: int) -> Stepper:
+        if self.source.vectorize == "none":
+            return self.source.stepper(n)
+        from kerasrl.collection.workers.stepper import WorkerStepper  # most runs never need it
+
+        return WorkerStepper(self.source, n)
 
     def start(self, seed: int) -> Sequence[int]:
         """Gets training episodes running. Returns the streams that begin a new one."""
@@ -95,7 +103,8 @@ class Collector:
             self.park()
             self._source.close()
             for name in ("stepper", "_evaluator"):
-                vars(self).pop(name, None)
+                if stepper := vars(self).pop(name, None):
+                    stepper.close()
 
     def get_state(self) -> dict[str, Any] | None:
         return self.stepper.get_state() if self.is_running else self._parked

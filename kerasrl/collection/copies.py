@@ -13,10 +13,15 @@ from kerasrl.collection.tracked import TrackedEnv, as_env_actions
 
 
 class CopiesStepper(Stepper):
-    def __init__(self, envs: Sequence[gym.Env[Any, Any]], name: str, may_replay: bool) -> None:
+    """These may be the streams of a larger set from `first` on, and are then seeded as those."""
+
+    def __init__(
+        self, envs: Sequence[gym.Env[Any, Any]], name: str, may_replay: bool, first: int = 0
+    ) -> None:
         super().__init__(name, len(envs), envs[0].observation_space, envs[0].action_space)
         self._copies = [TrackedEnv(env, name, may_replay) for env in envs]
         self._retired: set[int] = set()
+        self._first = first
         self.holders = holders(envs)
 
     def reset(self, seed: int) -> None:
@@ -51,7 +56,8 @@ class CopiesStepper(Stepper):
         return frames
 
     def _restart(self, streams: Sequence[int], seed: int) -> None:
-        seeds = np.random.SeedSequence(seed).generate_state(self.n) >> 1  # some need an int32
+        seeds = np.random.SeedSequence(seed).generate_state(self._first + self.n)[self._first :]
+        seeds >>= 1  # some environments need an int32
         for stream in streams:
             self._copies[stream].reset(int(seeds[stream]))
         self.frames = self._look(self._copies)

@@ -37,6 +37,8 @@ class EpisodeTally:
         else:
             self.returns[step.stepped] += step.reward[step.stepped]
             self.lengths[step.stepped] += 1
+            if step.lost:
+                self.discard(step.lost)
         if not step.ended:
             return []
         episodes = [Episode(float(self.returns[s]), int(self.lengths[s])) for s in step.ended]

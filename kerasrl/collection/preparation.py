@@ -23,10 +23,11 @@ def prepare(
     elif env is None and "n_envs" not in values:
         values = {"single_env": True, **values}
     s = settings_class.parse(values)
-    source = None if env is None else EnvSource(env, s.env_kwargs, s.wrappers, s.single_env)
+    how = s.wrappers, s.single_env, s.vectorize
+    source = None if env is None else EnvSource(env, s.env_kwargs, *how)
     if source and source.id and (kwargs := _for_actions(s, source.first.unwrapped)):
         source.close()
-        source = EnvSource(env, kwargs | s.env_kwargs, s.wrappers, s.single_env)
+        source = EnvSource(env, kwargs | s.env_kwargs, *how)
     if source and str(source.id).startswith("kerasrl/"):
         values = {**values, "env_kwargs": s.env_kwargs | source.settled}
     space = source.observation_space if source else observation_space

@@ -9,6 +9,8 @@ import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import VectorEnv
 
+from kerasrl.cluster.node import require
+from kerasrl.cluster.workspace import Workspace
 from kerasrl.collection.atari import AtariScreens, atari_spec
 from kerasrl.collection.copies import CopiesStepper
 from kerasrl.collection.held_out import holders
@@ -38,6 +40,7 @@ class EnvSource:
         kwargs: Mapping[str, Any] | None = None,
         wrappers: Sequence[Wrapper] = (),
         single: bool = False,
+        vectorize: str = "none",
     ) -> None:
         self.recipe, self._kwargs = env, dict(kwargs or {})
         self._wrappers = named_wrappers(wrappers)
@@ -47,11 +50,17 @@ class EnvSource:
             raise SettingsError(
                 "env_kwargs can't be used with an environment that is already made."
             )
+        self.vectorize, self.arguments = vectorize, (self._kwargs, list(wrappers))
+        if vectorize != "none":
+            _check_can_vectorize(vectorize, self.exists_once)
+            self.workspace = Workspace.here()
         game = atari_spec(env) if isinstance(env, str) else None
         self.is_atari = game is not None and not wrappers  # with wrappers, the user preprocesses
         # ale-py's vector environment can't show RAM, so that comes from ordinary copies.
         self._screens = game if self.is_atari and self._kwargs.get("obs_type") != "ram" else None
         self._first = self._make()
+        # Another process may not have run the code that registered the id.
+        self.registration = gym.registry.get(env) if self.id and game is None else None
         self._spare = [self._first]
         self._made = [] if self.exists_once else [self._first]
 
@@ -67,7 +76,7 @@ class EnvSource:
         except AttributeError:
             raise EnvError(f"{self.name} needs an observation_space and an action_space.") from None
 
-    def stepper(self, n: int) -> Stepper:
+    def stepper(self, n: int, first: int = 0) -> Stepper:
         """`n` streams, unless the environment exists once and so decides the number itself."""
         if self._screens and not self.exists_once:
             self._made.append(AtariScreens(self._screens, n, self._kwargs))
@@ -76,11 +85,15 @@ class EnvSource:
             return VectorStepper(self._first, self.name)
         if self.exists_once:
             return CopiesStepper([self._first], self.name, may_replay=False)
-        if n > 1 and self._has_native_form():
+        if self.is_native(n):
             self._made.append(gym.make_vec(self.name, n, "vector_entry_point", **self._kwargs))
             return VectorStepper(self._made[-1], self.name)
         envs = [self._spare.pop() if self._spare else self._copy() for _ in range(n)]
-        return CopiesStepper(envs, self.name, may_replay=True)
+        return CopiesStepper(envs, self.name, may_replay=True, first=first)
+
+    def is_native(self, n: int) -> bool:
+        """Whether `n` streams are one vector environment, and not copies."""
+        return bool(self._screens) or (n > 1 and self._has_native_form())
 
     @property
     def first(self) -> Any:
@@ -154,6 +167,16 @@ def opened(
     """A stepper for one use, and the environment's time limit."""
     with closing(EnvSource(env, wrappers=wrappers)) as source:
         yield source.stepper(n), source.time_limit
+
+
+def _check_can_vectorize(vectorize: str, exists_once: bool) -> None:
+    if exists_once:
+        raise SettingsError(
+            f"vectorize={vectorize!r} makes copies in workers, so it needs an id or a function, "
+            "without single_env. For an environment that exists once, set vectorize='none'."
+        )
+    if vectorize == "ray":
+        require("vectorize='ray'", "ray")
 
 
 def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:

@@ -29,6 +29,7 @@ class Step(NamedTuple):
     ended: Sequence[int] = ()
     began: Sequence[int] = ()  # streams whose observation in `Stepper.frames` opens an episode
     stepped: np.ndarray | None = None  # the streams that made a transition, if not all did
+    lost: Sequence[int] = ()  # streams whose worker died: each begins again, with no transition
 
 
 class Stepper(ABC):
@@ -75,6 +76,9 @@ class Stepper(ABC):
     @abstractmethod
     def set_state(self, state: dict[str, Any], seed: int) -> Sequence[int]:
         """Puts the streams back. Returns those that had to start a new episode, from `seed`."""
+
+    def close(self) -> None:  # noqa: B027
+        """Ends any processes of its own. Environments in this one are their source's to close."""
 
 
 def checked_rewards(rewards: Any, n: int, origin: str) -> np.ndarray:

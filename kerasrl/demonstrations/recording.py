@@ -56,6 +56,8 @@ def record(
     finished = []
     for played in play(stepper, policy, episodes, seed, max_steps, history):
         step = played.step
+        for stream in step.lost:
+            open_steps.pop(stream, None)
         for stream in played.streams.tolist():
             open_steps[stream].append(
                 (select(played.frames, [stream]), played.actions[stream], step.reward[stream])

@@ -36,6 +36,9 @@ class AgentSettings(Settings):
     )
     n_envs: Whole = setting(16, "Copies of the environment, stepped together.", ge=1, le=65_536)
     single_env: bool = setting(False, "The environment exists once, and is never copied or closed.")
+    vectorize: Literal["none", "process", "ray"] = setting(
+        "none", "Step each copy in a local process or a Ray actor, for a slow simulator."
+    )
 
     network: Any = setting(
         "auto",

@@ -89,7 +89,7 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
-def _parse_yaml(text: str | bytes, where: object) -> Any:
+def parse_yaml(text: str | bytes, where: object) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -110,16 +110,16 @@ def read_config(source: str | os.PathLike[str]) -> dict[str, Any]:
                 f"{did_you_mean(str(source), names)} `kerasrl list` shows them all."
             )
         path = names[path.as_posix()]
-    values = _parse_yaml(path.read_bytes(), path)
+    values = parse_yaml(path.read_bytes(), path)
     if not isinstance(values, dict):
         raise SettingsError(f"{path} must hold lines of `name: value`, such as `agent: dqn`.")
     demos = values.get("demos")
-    if isinstance(demos, str) and _is_demonstrations(path.parent / demos):
+    if isinstance(demos, str) and is_demonstrations(path.parent / demos):
         values["demos"] = str(path.parent / demos)
     return values
 
 
-def _is_demonstrations(path: Path) -> bool:
+def is_demonstrations(path: Path) -> bool:
     """A folder that merely shares a shipped name, as a task's folder of configs does, isn't."""
     return path.is_file() or (path.is_dir() and path.name not in shipped.demonstrations())
 
@@ -139,5 +139,5 @@ def with_assignments(values: Mapping[str, Any], assignments: Iterable[str]) -> d
                 raise SettingsError(f"--set {key}: {part} has nothing inside it to set.")
             level[part] = dict(inner)
             level = level[part]
-        level[name] = _parse_yaml(text, f"--set {assignment}")
+        level[name] = parse_yaml(text, f"--set {assignment}")
     return result

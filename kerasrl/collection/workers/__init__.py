@@ -1,0 +1,1 @@
+"""Stepping environments in other processes: local ones, or Ray actors."""
