@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from kerasrl.settings.agent import AgentSettings
+from kerasrl.settings.markets import PortfolioSettings, TradingSettings
 from kerasrl.settings.registry import AGENTS
+from kerasrl.settings.schema import Settings
 
+_MARKETS = TradingSettings, PortfolioSettings
 _HEAD = """# Settings
 
 Each is a keyword of the agent, a line of a config and a key of `--set`. Intervals count environment
@@ -69,7 +72,21 @@ def reference_page() -> str:
         tables[_names(classes)] += f"| `{name}`{mark} | {_defaults(name, classes)} | {meaning} |\n"
     sections = "".join(f"\n## {who}\n{_TABLE_HEAD}{rows}" for who, rows in tables.items())
     cases = "".join(f"| {case} | {_names(who)} | {x} |\n" for (case, x), who in special.items())
-    return _HEAD + sections + _SPECIAL_HEAD + cases
+    return _HEAD + sections + _SPECIAL_HEAD + cases + _markets()
+
+
+def _markets() -> str:
+    """A row that only one of the two has names it."""
+
+    def row(cls: type[Settings], name: str) -> str:
+        return f"| `{name}` | `{json.dumps(cls.model_fields[name].default)}` | {cls.help(name)}"
+
+    rows = [[row(cls, name) for name in cls.model_fields] for cls in _MARKETS]
+    lines = [f"{x} |\n" for x in rows[0] if x in rows[1]]
+    for cls, own, other in zip(_MARKETS, rows, rows[::-1], strict=True):
+        lines += [f"{x} Only in {cls.agent_name}. |\n" for x in own if x not in other]
+    head = "\n## Trading-v0 and Portfolio-v0\n\nThese go in `env_kwargs`.\n"
+    return head + _TABLE_HEAD + "".join(lines)
 
 
 if __name__ == "__main__":
