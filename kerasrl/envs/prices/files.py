@@ -148,13 +148,16 @@ def _check_short_rows(sheet: Sheet, body: bytes, separator: str) -> None:
     last = len(sheet.names) - 1
     is_blank = np.pad(sheet.cells[last].isna().to_numpy(), 1)
     rows = np.flatnonzero(is_blank[1:-1] & ~is_blank[:-2] & ~is_blank[2:])
-    if not rows.size or not sheet.is_numeric(last):
+    if not rows.size:
         return
     if len(lines := body.splitlines()) != len(sheet.cells):  # some cell holds a line break
         return
+    ends_in_text = not sheet.is_numeric(last)
     for row in rows.tolist():
         cells = split([lines[row].decode()], separator)[0]
         is_short = len(cells) <= last and any(map(amounts, cells[1:]))
+        if is_short and ends_in_text and amounts(cells[-1]):
+            continue  # only a note is left out
         if is_short and (any(map(is_stamp, cells)) or amounts(cells[0])):
             raise PricesError(
                 f"There are {len(cells)} cells on {sheet.place(row)}, and {last + 1} on the lines "
