@@ -12,6 +12,9 @@ class HoldsOut(Protocol):
     def pass_steps(self) -> int | None:
         """The length of an episode, while each is the same pass over the same data."""
 
+    def hastened(self, policy: Any) -> Any:
+        """A policy from frames to actions, in the form that is quickest for one pass."""
+
     def statistics(self) -> dict[str, float]:
         """Of the last finished pass."""
 

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import gymnasium as gym
 import keras
 import numpy as np
 import pytest
@@ -57,6 +58,19 @@ def test_portfolio_cnn_beats_equal_weights_and_is_the_same_in_numpy_and_plain_ke
     seen = {"market": generator.normal(0, 0.005, (5, 2, 2, 2)), "weights": generator.random((5, 2))}
     plain = keras.models.load_model("agent.h5", compile=False)
     assert agent.q_values(seen) == pytest.approx(plain(seen).numpy(), abs=1e-6)
+
+
+def test_scoring_bars_ahead_gives_the_pass_that_stepping_does():
+    agent = trader(n_step=1)
+    agent.fit(400, verbose=0)
+    env = gym.make(TRADING, **agent.settings.env_kwargs | {"split": "validation"})
+    observation, actions, rewards = env.reset()[0], [], []
+    for _ in range(299):
+        actions.append(agent.predict(observation))
+        observation, reward, *_ = env.step(actions[-1])
+        rewards.append(reward)
+    assert len(set(actions)) > 1
+    assert agent.evaluate(1).mean_return == pytest.approx(sum(rewards))
 
 
 def test_an_agent_gets_the_kind_of_actions_that_it_can_take():

@@ -1,6 +1,7 @@
 """Episodes in a market, for any number of accounts at once."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from kerasrl.envs.markets.rewards import Rewards
 from kerasrl.settings.markets import MarketSettings
 
 Observations = dict[str, np.ndarray]
+Policy = Callable[[Observations], np.ndarray]
 
 
 class Desk(ABC):
@@ -47,6 +49,10 @@ class Desk(ABC):
     @abstractmethod
     def frame(self) -> pd.DataFrame:
         """The prices, as a rule is shown them."""
+
+    def hastened(self, policy: Policy) -> Policy:
+        """The same policy, in the form that is quickest for one pass."""
+        return policy
 
     def use_split(self, split: str) -> None:
         """Takes effect with the next `restart`."""

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from kerasrl.envs.markets.desk import Desk, Observations
+from kerasrl.envs.markets.desk import Desk, Observations, Policy
 from kerasrl.envs.markets.statistics import statistics
 from kerasrl.errors import EnvError
 
@@ -38,6 +38,9 @@ class _OnDesk:
     @property
     def pass_steps(self) -> int | None:
         return None if self.desk.split == "train" else self.desk.last - self.desk.first
+
+    def hastened(self, policy: Policy) -> Policy:
+        return self.desk.hastened(policy)
 
     def statistics(self) -> dict[str, float]:
         return statistics(self.desk.ledger) if self.desk.ledger else {}

@@ -8,8 +8,9 @@ from gymnasium import spaces
 
 from kerasrl.envs.markets.accounts import POSITIONS
 from kerasrl.envs.markets.assets import one_asset
-from kerasrl.envs.markets.desk import Desk, Observations
+from kerasrl.envs.markets.desk import Desk, Observations, Policy
 from kerasrl.envs.markets.env import MarketEnv, VectorMarketEnv
+from kerasrl.envs.markets.foresight import Foresight
 from kerasrl.envs.markets.market import Market
 from kerasrl.errors import EnvError
 from kerasrl.settings.markets import TradingSettings
@@ -47,6 +48,9 @@ class TradingDesk(Desk):
     def observe(self) -> Observations:
         windows = self.market.windows(self.accounts.bars)
         return {"market": windows[:, :, 0], "position": self.orders.astype(np.float32)}
+
+    def hastened(self, policy: Policy) -> Policy:
+        return Foresight(policy, self) if self._is_discrete else policy
 
     def frame(self) -> pd.DataFrame:
         return next(iter(self.market.assets.values()))
