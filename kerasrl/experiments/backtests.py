@@ -92,6 +92,8 @@ class Backtest:
             return f"No edge: the position never changed, so there is no timing to test ({p})."
         if len(self.luck.gains) * EDGE_LEVEL <= 1:
             return f"No edge can be claimed: too few bars to tell timing from luck ({p})."
+        if self.luck.p_by_shifts < EDGE_LEVEL <= self.p_value:
+            return f"No edge: the timing beats its shifts, but luck could gain as much ({p})."
         if self.p_value >= EDGE_LEVEL:
             return f"No edge: the timing can't be told from luck ({p})."
         if not self._timing_pays:

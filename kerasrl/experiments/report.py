@@ -84,13 +84,16 @@ def _charts(result: "Backtest", trades: Trades) -> Iterable[str]:
         keys = [(c, "■", result.assets[a]) for a, c in zip(assets, charts.ASSETS, strict=False)]
         keys += [(charts.BASELINE, "■", "Others")] * (len(held) > len(assets))
     title = "Weights" if len(held) > 1 else "Position"
-    yield _chart(title, keys, charts.svg(charts.positions, 1.8, result, assets))
+    if len(result.ledger.orders) - 1 > charts.MOST_POSITIONS:
+        title += ", averaged over nearby bars"
+    if result.trades:
+        yield _chart(title, keys, charts.svg(charts.positions, 1.8, result, assets))
 
     marks = [(charts.LONG, "▲", "Long"), (charts.SHORT, "▼", "Short"), (charts.INK, "○", "Exit")]
     for asset in assets:
         (own,) = (trades.asset == asset).nonzero()
         latest = Trades(*(column[own[-charts.MOST_MARKED :]] for column in trades))
-        title, start = f"Price of {result.assets[asset]}", 0
+        title, start = f"Price of {result.assets[asset]}" if len(held) > 1 else "Price", 0
         if len(own) > charts.MOST_MARKED:
             title += f", with the last {charts.MOST_MARKED} of {len(own):,} trades"
             start = latest.entry[0] - 1

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 AGENT, BASELINE, LONG, SHORT, INK = "#2457d6", "#98a2b3", "#0e9167", "#d6453d", "#344054"
 ASSETS = ("#2457d6", "#e8930c", "#0e9167", "#9450c9", "#d6453d", "#1aa3c2")
 MOST_MARKED = 60
+MOST_POSITIONS = 1_000
 _COLUMNS = 600
 _STYLE = {
     "svg.fonttype": "none",
@@ -80,9 +81,9 @@ def prices(axes: Any, result: "Backtest", asset: int, trades: Trades, start: int
 
 
 def positions(axes: Any, result: "Backtest", assets: list[int]) -> None:
-    """The mean order in each column of the chart. A portfolio's other assets are grey."""
+    """The orders, or with very many their mean in each column. A portfolio's other assets are grey."""
     orders, times = result.ledger.orders[1:], _times(axes, result)
-    starts = np.arange(0, len(orders), -(-len(orders) // (_COLUMNS // 3)))
+    starts = np.arange(0, len(orders), len(orders) // 200 if len(orders) > MOST_POSITIONS else 1)
     edges, sizes = np.append(times[starts], times[-1]), np.diff(starts, append=len(orders))
     if orders.shape[1] == 1:
         layers = [(orders[:, 0].clip(min=0), LONG), (orders[:, 0].clip(max=0), SHORT)]
@@ -100,10 +101,12 @@ def positions(axes: Any, result: "Backtest", assets: list[int]) -> None:
 
 def shifts(axes: Any, result: "Backtest") -> None:
     gains = result.luck.gains * result.settings.leverage
-    counts, edges = np.histogram(gains[1:].round(9), bins=min(80, len(gains) // 4 + 5))
+    shown = gains[1:].clip(*np.quantile(gains, (0.0005, 0.9995)))  # a few can lie far out
+    counts, edges = np.histogram(shown.round(9), bins=min(80, len(gains) // 12 + 5))
     axes.stairs(counts, edges, fill=True, color=BASELINE, alpha=0.7)
     axes.axvline(gains[0], color=AGENT, linewidth=2.5)
     axes.margins(x=0.04)
+    axes.set_yticks([])
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
 
 

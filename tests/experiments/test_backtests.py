@@ -15,7 +15,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import kerasrl
 from kerasrl import KerasRLError, MarkovMarket
-from kerasrl.envs.markets.luck import Luck
 from kerasrl.experiments.trader import Trader
 from tests.small import small, weights
 
@@ -74,10 +73,8 @@ def test_the_commands(folder, run):
     assert "An edge" in Path("run/backtest.html").read_text(encoding="utf-8")
 
     out = run("backtest run --prices new.csv --set env_kwargs.commission=0.01")[1]
-    assert "better than luck (p = 0.00" in out
-    assert "doesn't pay after costs" in Path("run/backtest.html").read_text("utf-8").replace(
-        "&#x27;", "'"
-    )
+    assert re.search("No edge: the timing is better than luck .* doesn't pay after costs", out)
+    assert "No edge" in Path("run/backtest.html").read_text(encoding="utf-8")
     assert "never written over" in run("backtest run --prices new.csv --out new.csv")[0]
     assert len(kerasrl.read_prices("new.csv")) == 3000
 
@@ -110,7 +107,7 @@ def test_an_agent_trained_on_everything_has_no_test():
 def test_timing_that_only_a_rising_market_pays_for_is_no_edge(agent):
     result = kerasrl.backtest(agent, TRAINED_ON)
     assert result.has_edge
-    assert not replace(result, luck=Luck(0.001, result.luck.gains / 1000)).has_edge
+    assert not replace(result, luck=result.luck._replace(gains=result.luck.gains / 1000)).has_edge
 
 
 def test_scoring_in_batches_is_stepping(agent, monkeypatch):

@@ -16,6 +16,7 @@ class Luck(NamedTuple):
 
     p_value: float
     gains: np.ndarray  # with the positions moved later by 0, 1, 2... bars; empty if they are fixed
+    p_by_shifts: float
 
     @property
     def timing_gain(self) -> float:
@@ -44,11 +45,11 @@ def luck(positions: np.ndarray, returns: np.ndarray, in_view: int = 0) -> Luck:
     """
     entered = positions[positions.any(axis=1).argmax() :]
     if np.ptp(entered, axis=0).max() < _LEAST_CHANGE:
-        return Luck(1.0, np.zeros(0))
+        return Luck(1.0, np.zeros(0), 1.0)
     spectrum = np.fft.rfft(positions, axis=0).conj() * np.fft.rfft(returns, axis=0)
     gains = np.fft.irfft(spectrum.sum(axis=1), len(returns))
     gains = gains[: len(gains) - min(in_view, len(gains) // 4)]
     size = np.linalg.norm((positions * returns).sum(axis=1))
     by_shifts = np.mean(gains >= gains[0] - 1e-9 * size)  # rounding mustn't break a tie
     in_a_fair_game = NormalDist().cdf(-gains[0] / size) if size else 1.0
-    return Luck(float(max(by_shifts, in_a_fair_game)), gains)
+    return Luck(float(max(by_shifts, in_a_fair_game)), gains, float(by_shifts))

@@ -92,6 +92,7 @@ def _legs(ledger: Ledger) -> _Legs:
         gains, sizes = after, np.abs(bought[-1])
         if at_fill <= 0 or not sizes.any():
             sides[-1] = bought[-1] = after[-1] = 0
+            fees[-1] *= held[-1] != 0
             gains, sizes = before, np.abs(held[-1])
         counted = (before[-1] + after[-1] - ledger.swap[-1] - fees[-1]).sum()
         gains[-1] += (ledger.equity[-1] - ledger.equity[-2] - counted) * sizes / sizes.sum()
