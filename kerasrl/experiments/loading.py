@@ -137,9 +137,9 @@ def _overridden(
 ) -> dict[str, Any]:
     stored, implied = header["settings"], {}
     if is_object(env):
-        implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}}
+        implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}, "vectorize": "none"}
     elif overrides.get("single_env"):
-        implied = {"n_envs": 1}
+        implied = {"n_envs": 1, "vectorize": "none"}
     elif "n_envs" in overrides:
         implied = {"single_env": False}
     values = stored | implied | overrides
