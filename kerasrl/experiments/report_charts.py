@@ -81,7 +81,7 @@ def prices(axes: Any, result: "Backtest", asset: int, trades: Trades, start: int
 
 
 def positions(axes: Any, result: "Backtest", assets: list[int]) -> None:
-    """The orders, or with very many their mean in each column. A portfolio's other assets are grey."""
+    """The orders, averaged if there are very many. A portfolio's other assets are grey."""
     orders, times = result.ledger.orders[1:], _times(axes, result)
     starts = np.arange(0, len(orders), len(orders) // 200 if len(orders) > MOST_POSITIONS else 1)
     edges, sizes = np.append(times[starts], times[-1]), np.diff(starts, append=len(orders))

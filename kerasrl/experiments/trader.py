@@ -151,7 +151,7 @@ class Trader:
 
 class _AtDesk(MarketEnv):
     @staticmethod
-    def desk_class(n: int, kwargs: dict[str, Any]) -> Desk:  # type: ignore[override]
+    def desk_class(n: int, kwargs: dict[str, Any]) -> Desk:
         return kwargs["desk"]
 
 
