@@ -160,6 +160,7 @@ def evaluate(
     """A pass over held-out data is the same each time, so it is played once, and whole."""
     episodes, steps = count("episodes", episodes, minimum=1), stepper.pass_steps
     limit = max_steps if steps is None else steps + 1
+    policy = stepper.holders[0].hastened(policy) if steps else policy
     played = play(stepper, policy, 1 if steps else episodes, seed, limit, history)
     finished = [episode for one in played for episode in one.finished.values()]
     returns, lengths = (np.resize(x, episodes) for x in zip(*finished, strict=True))
