@@ -23,14 +23,14 @@ def opening(
 ) -> dict[str, Any]:
     """The arguments for either function. Says which checkpoint they will open."""
     from kerasrl.experiments.loading import checkpoint_path
+    from kerasrl.experiments.trader import check_changeable
     from kerasrl.settings.config import with_assignments
 
     values = with_assignments({}, assignments or ())
     changes = values.pop("env_kwargs", {})
     if not isinstance(changes, dict) or values.keys() - {"wrappers"}:
         raise SettingsError("Here --set takes env_kwargs.NAME=VALUE, or wrappers.")
-    if "split" in changes:
-        raise SettingsError("Choose the period with backtest's --split, not with --set.")
+    check_changeable(changes.keys() - {"prices"})
     if files:
         changes["prices"] = files[0] if len(files) == 1 else files
     path = checkpoint_path(source, prefer_best=True)

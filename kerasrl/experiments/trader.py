@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,17 +51,13 @@ class Trader:
 
     def market_arguments(self, prices: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Those of a desk over all of these prices, or of the ones that it was trained on."""
-        if fixed := [name for name in changes if name not in _CHANGEABLE]:
-            raise SettingsError(
-                f"{fixed[0]} can't be changed for a trained agent. These can: "
-                f"{', '.join(_CHANGEABLE)}."
-            )
+        check_changeable(changes)
         values = self.arguments | dict(changes) | {"split": "all"}
         if prices is not None:
             values["prices"] = prices
-        elif isinstance(old := values.get("prices"), str) and not Path(old).exists():
+        elif gone := [x for x in _files(values.get("prices")) if not Path(x).exists()]:
             raise PricesError(
-                f"The agent was trained on {old}, which is no longer there. Give the prices "
+                f"The agent was trained on {gone[0]}, which is no longer there. Give the prices "
                 "again, with --prices FILE or prices=."
             )
         if lacking := [name for name in self.agent.recipe.objects if name not in values]:
@@ -173,6 +169,19 @@ class _Batched:
             }
             self._start, self._actions = bar, self._agent.predict(batch).reshape(_BATCH_BARS, -1)
         return self._actions[bar - self._start, int(observation["position"][0])]  # short is last
+
+
+def check_changeable(names: Iterable[str]) -> None:
+    if fixed := [name for name in names if name not in _CHANGEABLE]:
+        raise SettingsError(
+            f"{fixed[0]} can't be changed this way. These can: {', '.join(_CHANGEABLE)}."
+        )
+
+
+def _files(prices: Any) -> list[str]:
+    if isinstance(prices, Mapping):
+        prices = list(prices.values())
+    return [x for x in (prices if isinstance(prices, list) else [prices]) if isinstance(x, str)]
 
 
 def _loaded(path: Path, **options: Any) -> "Agent":
