@@ -69,9 +69,12 @@ def prices(axes: Any, result: "Backtest", asset: int, trades: Trades, start: int
     ledger, times = result.ledger, _times(axes, result)
     close = ledger.market.close[ledger.rows][start:, asset]
     axes.plot(*_thinned(times[start:], close), color=INK, linewidth=0.9)
+    # The line is of closes, so a fill at an open belongs where the bar before it closes.
+    at_open = ledger.market.has_open[ledger.rows][:, asset]
     for side, colour, arrow in ((1, LONG, "^"), (-1, SHORT, "v")):
         t = Trades(*(column[trades.side == side] for column in trades))
-        entries, exits = times[t.entry], times[t.exit]
+        entries = times[t.entry - at_open[t.entry]]
+        exits = times[t.exit - (at_open[t.exit] & ~t.is_open)]
         for span in zip(entries, exits, strict=True):
             axes.axvspan(*span, color=colour, alpha=0.09, linewidth=0)
         ended = exits[~t.is_open], t.exit_price[~t.is_open]
