@@ -1,7 +1,7 @@
 agent: iqn
 env: kerasrl/Trading-v0
 env_kwargs: {window: 8}
-steps: 320000
+steps: 480000
 network: inception_lstm
 filters: [8]
 lstm_units: 16
@@ -12,7 +12,8 @@ train_freq: 32
 exploration: parameter_noise
 noise_eps: 0.5
 noise_hold: 32
-optimizer: {Lookahead: {inner_optimizer: nadam}}
+optimizer: {Lookahead: {inner_optimizer: nadam, slow_step_size: 0.8}}
+learning_rate: 0.003
 risk: wang
 risk_level: 0.1
 n_quantiles: 8
@@ -21,6 +22,6 @@ huber_delta: 1.0
 gamma: 0.7
 n_step: 1
 learning_rate_schedule: cosine
-learning_rate_steps: 320000
+learning_rate_steps: 480000
 average_rate: 0.002
 eval_freq: 80000

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # These stock wrappers write files or open windows, which opening a file must never lead to.
 _OUTWARD_WRAPPERS = ("RecordVideo", "HumanRendering")
+_WALL_TIME = len("2000-01-01T00:00:00")
 _REPLAY = ("state", "replay", "own", "store", "columns")
 
 
@@ -96,6 +97,7 @@ def load(
             raise SettingsError(
                 f"The network's layers aren't those that the checkpoint holds: {', '.join(kinds)}."
             )
+        _check_test_stays_unseen(header["recipe"].get("settled", {}), agent.recipe.settled)
         agent.set_state(parts["state"])
     if demos:
         agent.demos = replace(demos, source=header["settings"]["demos"])
@@ -165,6 +167,16 @@ def _with_settled(recipe: dict[str, Any], env_kwargs: Any) -> Any:
     if lacking := [name for name in recipe["objects"] if name not in env_kwargs]:
         raise SettingsError(f"env_kwargs needs {lacking[0]} again: a file can't hold that object.")
     return recipe["settled"] | env_kwargs
+
+
+def _check_test_stays_unseen(stored: dict[str, Any], settled: dict[str, Any]) -> None:
+    if "splits" in stored and "splits" in settled and stored.get("prices") == settled.get("prices"):
+        before, after = (x["splits"][1] for x in (stored, settled))
+        if after[:_WALL_TIME] < before[:_WALL_TIME]:
+            raise SettingsError(
+                f"These splits would start the test period at {after}, but the agent was trained "
+                f"and chosen on the bars up to {before}. Test can only move later."
+            )
 
 
 def is_stock(wrapper: str) -> bool:

@@ -7,12 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import EnvSource, is_object, named_wrappers
-from kerasrl.envs.markets.accounts import POSITIONS
-from kerasrl.envs.markets.desk import Desk
+from kerasrl.envs.markets.desk import Desk, Observations, Policy
 from kerasrl.envs.markets.env import MarketEnv, VectorMarketEnv
 from kerasrl.envs.markets.portfolio import PortfolioDesk
 from kerasrl.envs.markets.trading import TradingDesk
@@ -24,7 +21,6 @@ if TYPE_CHECKING:
 
 _MARKETS = ("kerasrl/Trading-v0", "kerasrl/Portfolio-v0")
 _CHANGEABLE = ("commission", "spread", "swap", "leverage", "capital", "asset", "assets", "features")
-_BATCH_BARS = 256
 
 
 class Trader:
@@ -89,9 +85,8 @@ class Trader:
         with self._seated(desk) as env:
             observation = env.reset(seed=0)[0]
             policy: Callable[[Any], Any] = self.agent.policy()
-            is_discrete = desk.settings.actions == "discrete"
-            if is_discrete and not (self.remembers or self.is_portfolio):
-                policy = _Batched(self.agent, desk)
+            if not self.remembers:
+                policy = _on_one(desk.hastened(self.agent.predict))
             # Only the desk ends a pass: a time limit among the wrappers is for training.
             while desk.ledger is None:
                 observation = env.step(policy(observation))[0]
@@ -151,26 +146,6 @@ class _AtDesk(MarketEnv):
         return kwargs["desk"]
 
 
-class _Batched:
-    """A discrete position has three values, so many bars are scored at once with each of them."""
-
-    def __init__(self, agent: "Agent", desk: Desk) -> None:
-        self._agent, self._desk = agent, desk
-        self._start, self._actions = -_BATCH_BARS, np.zeros((0, len(POSITIONS)), np.int64)
-
-    def __call__(self, observation: dict[str, np.ndarray]) -> int:
-        desk, bar = self._desk, self._desk.accounts.bars.item()
-        if bar >= self._start + _BATCH_BARS:
-            # Batches are of one size, since a compiled network compiles again for each.
-            bars = np.arange(bar, bar + _BATCH_BARS).clip(max=desk.last).repeat(len(POSITIONS))
-            batch = {
-                "market": desk.market.windows(bars)[:, :, 0],
-                "position": np.tile(POSITIONS, _BATCH_BARS)[:, None],
-            }
-            self._start, self._actions = bar, self._agent.predict(batch).reshape(_BATCH_BARS, -1)
-        return self._actions[bar - self._start, int(observation["position"][0])]  # short is last
-
-
 def check_changeable(names: Iterable[str]) -> None:
     if fixed := [name for name in names if name not in _CHANGEABLE]:
         raise SettingsError(
@@ -182,6 +157,10 @@ def _files(prices: Any) -> list[str]:
     if isinstance(prices, Mapping):
         prices = list(prices.values())
     return [x for x in (prices if isinstance(prices, list) else [prices]) if isinstance(x, str)]
+
+
+def _on_one(policy: Policy) -> Callable[[Observations], Any]:
+    return lambda seen: policy({name: values[None] for name, values in seen.items()})[0]
 
 
 def _loaded(path: Path, **options: Any) -> "Agent":

@@ -197,6 +197,13 @@ def test_gymnasiums_checker_passes(name):
         check_env(gym.make(name).unwrapped)
 
 
+def test_a_folder_is_the_list_of_its_files(tmp_path):
+    paths = [tmp_path / f"{name}.csv" for name in "ab"]
+    for seed, path in enumerate(paths):
+        walk(seed).to_csv(path)
+    np.testing.assert_equal(*(make(x, PORTFOLIO).reset() for x in (paths, tmp_path)))
+
+
 def test_mistakes_are_named():
     with pytest.raises(SettingsError, match="makes 53,130 allocations"):
         make({x: walk() for x in "abcde"}, PORTFOLIO, actions="discrete", grid=20)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kerasrl
-from kerasrl.errors import DemonstrationsError, EnvError, PricesError
+from kerasrl.errors import DemonstrationsError, EnvError, PricesError, SettingsError
 from tests.small import small, weights
 
 TRADING, PORTFOLIO = "kerasrl/Trading-v0", "kerasrl/Portfolio-v0"
@@ -34,6 +34,8 @@ def test_an_agent_finds_the_edge_is_chosen_on_validation_and_resumes_on_a_longer
 
     MARKET.sample(2_500, seed=0).to_csv("prices.csv")
     resumed = kerasrl.load("run")
+    with pytest.raises(SettingsError, match="Test can only move later"):
+        kerasrl.load("run", env_kwargs={"splits": (0.3, 0.2, 0.5)})
     for each in (agent, resumed):
         each.fit(300, verbose=0)
     assert weights(resumed) == weights(agent)

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from kerasrl.envs.markets.markov import MarkovMarket
-from kerasrl.envs.prices.reading import as_prices
+from kerasrl.envs.prices.reading import as_prices, several
 from kerasrl.errors import PricesError, did_you_mean
 
 Assets = dict[str, pd.DataFrame]
@@ -43,17 +43,15 @@ def settled(prices: Any) -> Any:
 
 
 def _assets(prices: Any) -> Assets:
-    if isinstance(prices, list | tuple):
-        names = [_name(one, f"asset {i}") for i, one in enumerate(prices, 1)]
-        if len(set(names)) < len(names):
-            raise PricesError("Two price files share a name. Give prices as {name: file}.")
-        prices = dict(zip(names, prices, strict=True))
-    if isinstance(prices, Mapping) and prices:
-        if sum(isinstance(one, MarkovMarket) for one in prices.values()) > 1:
+    if sources := several(prices):
+        if sum(isinstance(one, MarkovMarket) for one in sources.values()) > 1:
             raise PricesError("Sample these Markov markets first, each with a seed of its own.")
-        return {
-            str(name): next(iter(one_asset(one, None).values())) for name, one in prices.items()
-        }
+        found = {name: _assets(one) for name, one in sources.items()}
+        if len(found) == 1 and len(only := next(iter(found.values()))) > 1:
+            return only
+        if wide := [name for name, assets in found.items() if len(assets) > 1]:
+            raise PricesError(f"{wide[0]} holds several assets, where each source must hold one.")
+        return {name: next(iter(assets.values())) for name, assets in found.items()}
     bars = _bars(prices)
     if "close" in bars:
         return {_name(prices, "asset"): bars}

@@ -52,7 +52,7 @@ def _named(bars: pd.DataFrame, name: str) -> pd.Series:
         return column_of(bars, name, "features", BUILT_IN)
     column, function = BUILT_IN[name]
     if column not in bars:
-        raise PricesError(f"The feature {name} needs a {column} column, and the prices have none.")
+        raise PricesError(f"The feature {name} needs the column {column}, which the prices lack.")
     return function(bars)
 
 

@@ -61,7 +61,7 @@ class Market:
                 f"{len(self.times):,}, from {self.times[0]} to {self.times[-1]}. The first "
                 f"{self.first_bar:,} only fill the window of {self._window} and warm the features "
                 f"up. Validation starts at {self.split_dates[0]}, and test at "
-                f"{self.split_dates[1]}. Give more bars, other splits, or the split 'all'."
+                f"{self.split_dates[1]}. Give more bars, a shorter window or other splits."
             )
         return max(start, self.first_bar), end - 1
 

@@ -31,7 +31,7 @@ def read_prices(
         raise PricesError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
     if decimal not in (None, ".", ","):
         raise PricesError(f"decimal must be '.', ',' or None, not {decimal!r}.")
-    if (sources := _several(source)) is None:
+    if (sources := several(source)) is None:
         return _read(source, "The frame", dayfirst, decimal)
     assets = {name: _read(one, name, dayfirst, decimal) for name, one in sources.items()}
     for name, prices in assets.items():
@@ -64,7 +64,7 @@ def _read(source: Any, name: str, dayfirst: bool | None, decimal: str | None) ->
     )
 
 
-def _several(source: Any) -> dict[str, Any] | None:
+def several(source: Any) -> dict[str, Any] | None:
     """Each asset's source by name, or None if `source` is a single one."""
     if isinstance(source, str | os.PathLike):
         if not source:
