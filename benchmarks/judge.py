@@ -30,8 +30,8 @@ def play(env_id: str, policy: Policy, first_seed: int) -> float:
 class Judge:
     """Times a run from its own creation, leaving out the time that it spends judging."""
 
-    def __init__(self, workload: TimeToSolved) -> None:
-        self.workload = workload
+    def __init__(self, workload: TimeToSolved, limit: float = TIME_LIMIT) -> None:
+        self.workload, self._limit = workload, limit
         self.result: dict[str, float] = {}
         self._next_look = workload.judge_every
         self._start = time.perf_counter()
@@ -39,8 +39,8 @@ class Judge:
     def is_over(self, steps: int, policy: Policy) -> bool:
         """Call after every step; true once the task is solved or time is up."""
         seconds = time.perf_counter() - self._start
-        if seconds >= TIME_LIMIT:
-            self.result = {"seconds": TIME_LIMIT, "steps": steps, "solved": False}
+        if seconds >= self._limit:
+            self.result = {"seconds": self._limit, "steps": steps, "solved": False}
         elif steps >= self._next_look:
             self._next_look += self.workload.judge_every
             if self._passes(policy, first_seed=1_000_000 + steps):

@@ -1,4 +1,4 @@
-"""One run of a peer, in the peers' environment: python -m benchmarks.peer SIDE WORKLOAD SEED."""
+"""One run of a peer, in the peers' environment: python -m benchmarks.peer JOB."""
 
 import importlib
 import json
@@ -9,7 +9,7 @@ from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
 from benchmarks.judge import Judge, steps_per_second
-from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, TimeToSolved
+from benchmarks.workloads import STEP_BUDGET, WORKLOADS, EqualSettings, Job, TimeToSolved
 
 
 def falling(start: float, steps: int) -> Any:
@@ -17,12 +17,14 @@ def falling(start: float, steps: int) -> Any:
     return lambda left: start * max(0.0, 1 - (1 - left) * STEP_BUDGET / steps)
 
 
-def time_to_solved(library: Any, workload: TimeToSolved, seed: int) -> dict[str, float]:
-    judge, settings = Judge(workload), dict(workload.peer_settings)
-    if workload.peer_decay_steps:
-        for name in ("learning_rate", "clip_range"):
+def time_to_solved(library: Any, workload: TimeToSolved, job: Job) -> dict[str, float]:
+    judge, seed = Judge(workload, job.limit), job.seed
+    settings = dict(job.translated)
+    if job.settings == "tuned":
+        settings = workload.peer_settings | {"n_envs": workload.peer_envs}
+        for name in ("learning_rate", "clip_range") if workload.peer_decay_steps else ():
             settings[name] = falling(settings[name], workload.peer_decay_steps)
-    env = make_vec_env(workload.env, workload.peer_envs, seed)
+    env = make_vec_env(workload.env, settings.pop("n_envs", 1), seed)
     model = getattr(library, workload.agent)("MlpPolicy", env, seed=seed, **settings)
 
     def policy(observations: Any) -> Any:
@@ -38,7 +40,8 @@ def atari(env_id: str, seed: int) -> Any:
     return VecFrameStack(env, 4)
 
 
-def equal_settings(library: Any, workload: EqualSettings, seed: int) -> dict[str, float]:
+def equal_settings(library: Any, workload: EqualSettings, job: Job) -> dict[str, float]:
+    seed = job.seed
     if workload.is_atari:
         # Both peers' CnnPolicy is the 84x84 network, with its dense layer of 512.
         policy, env, network = "CnnPolicy", atari(workload.env, seed), {}
@@ -51,10 +54,7 @@ def equal_settings(library: Any, workload: EqualSettings, seed: int) -> dict[str
 
 
 if __name__ == "__main__":
-    side, name, seed = sys.argv[1:]
-    library, workload = importlib.import_module(side), WORKLOADS[name]
-    if isinstance(workload, TimeToSolved):
-        result = time_to_solved(library, workload, int(seed))
-    else:
-        result = equal_settings(library, workload, int(seed))
-    print(json.dumps({**result, "version": library.__version__}))
+    job = Job(**json.loads(sys.argv[1]))
+    library, workload = importlib.import_module(job.side), WORKLOADS[job.workload]
+    measure = time_to_solved if isinstance(workload, TimeToSolved) else equal_settings
+    print(json.dumps({**measure(library, workload, job), "version": library.__version__}))

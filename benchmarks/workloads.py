@@ -1,6 +1,6 @@
 """What is measured. Every side imports this, so it needs no library of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 TIME_LIMIT = 300.0
@@ -13,16 +13,16 @@ class TimeToSolved:
     """Seconds until the judge passes the agent: our shipped config against RL Zoo's settings."""
 
     env: str
-    config: str
+    config: str  # for an untuned task, which has none, only the agent's name
     solved_at: float
     judge_every: int
-    peer_settings: dict[str, Any]
+    peer_settings: dict[str, Any] = field(default_factory=dict)
     peer_envs: int = 1
     peer_decay_steps: int | None = None  # the rate and the clip range fall to 0 over this long
 
     @property
     def agent(self) -> str:
-        return self.config.partition("/")[2].upper()
+        return self.config.rpartition("/")[2].upper()
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,22 @@ class EqualSettings:
     @property
     def is_atari(self) -> bool:
         return self.env.startswith("ALE/")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of one side. `settings` is "tuned", "default", or for a peer "ours"."""
+
+    side: str
+    workload: str
+    settings: str
+    seed: int
+    limit: float = TIME_LIMIT
+    translated: dict[str, Any] = field(default_factory=dict)  # ours, under the peers' names
+
+    @property
+    def key(self) -> str:
+        return f"{self.side} {self.workload} {self.settings} {self.seed}"
 
 
 OFF_POLICY = {
@@ -134,6 +150,12 @@ WORKLOADS: dict[str, TimeToSolved | EqualSettings] = {
         judge_every=500,
         peer_settings={"learning_rate": 1e-3},
     ),
+    # No default or config was tuned on these three.
+    "ppo_balance": TimeToSolved("InvertedPendulum-v5", "ppo", solved_at=950, judge_every=2_000),
+    "sac_double": TimeToSolved(
+        "InvertedDoublePendulum-v5", "sac", solved_at=9_100, judge_every=2_000
+    ),
+    "sac_reacher": TimeToSolved("Reacher-v5", "sac", solved_at=-6, judge_every=2_000),
     "dqn_small": EqualSettings(
         agent="DQN",
         env="CartPole-v1",
