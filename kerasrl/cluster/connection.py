@@ -1,5 +1,6 @@
 """This process's one connection to Ray, shared by all who need it, and ended by the last."""
 
+import importlib
 import logging
 import os
 import secrets
@@ -104,10 +105,9 @@ def _connect(address: str | None, undo: ExitStack) -> None:
 
 def _reread_token() -> None:
     """Ray reads its variables once in a process, and would keep them for the next cluster."""
-    from ray._raylet import AuthenticationTokenLoader, Config
-
-    Config.initialize("")
-    AuthenticationTokenLoader.instance().reset_cache()
+    core = importlib.import_module("ray._raylet")
+    core.Config.initialize("")
+    core.AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager

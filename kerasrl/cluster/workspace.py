@@ -1,15 +1,18 @@
 """The user's working folder, modules and data files, as another process needs them."""
 
 import os
+import socket
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
 _HOME = Path(__file__).parents[1]
+_MOST_BYTES = 1e9  # more is left to shared storage
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Workspace:
     folder: Path
     import_paths: list[Path]
     files: dict[Path, bytes] = field(default_factory=dict)
+    machine: str = field(default_factory=socket.gethostname)
 
     @classmethod
     def here(cls) -> Self:
@@ -35,10 +39,11 @@ class Workspace:
         def note(name: Any) -> Any:
             path = self._resolved(name)
             # The working folder and those above it are where files go, and no data set.
-            if os.path.isdir(path) and not self.folder.is_relative_to(path):  # noqa: PTH112
-                found.extend(inner for inner in path.rglob("*") if inner.is_file())
-            elif os.path.isfile(path):  # noqa: PTH113  (any text may come, however long)
-                found.append(path)
+            if not self.folder.is_relative_to(path):
+                with suppress(OSError, ValueError):  # most text is no path
+                    files = [x for x in (path, *path.rglob("*")) if x.is_file()]
+                    if sum(x.stat().st_size for x in files) <= _MOST_BYTES:
+                        found.extend(files)
             return name
 
         _map_names(note, arguments)
@@ -47,12 +52,20 @@ class Workspace:
     def _resolved(self, name: Any) -> Path:
         return _absolute(self.folder / os.path.expanduser(name))  # noqa: PTH111
 
+    def _is_all_here(self) -> bool:
+        # On the user's own machine, a file that differs has merely been written to since.
+        is_home = self.machine == socket.gethostname()
+        return self.folder.is_dir() and all(
+            path.exists() if is_home else _holds(path, content)
+            for path, content in self.files.items()
+        )
+
     def enter(self, spare: Path, arguments: Any) -> Any:
         """Makes this process see what the user's does. Returns `arguments`, as they hold here.
 
         A machine that doesn't have the same files gets copies, under `spare`.
         """
-        if self.folder.is_dir() and all(_holds(*entry) for entry in self.files.items()):
+        if self._is_all_here():
             os.chdir(self.folder)
             _import_from(self.import_paths)
             return arguments

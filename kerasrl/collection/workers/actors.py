@@ -1,5 +1,6 @@
 """Workers that are Ray actors."""
 
+import os
 from typing import Any
 
 import ray
@@ -34,6 +35,10 @@ class ActorWorker:
     def kill(self) -> None:
         if self._is_reachable:
             ray.kill(self._actor)
+
+
+def wanted_address() -> str | None:
+    return None if ray.is_initialized() else os.environ.get("RAY_ADDRESS") or None
 
 
 def start(n: int) -> list[Worker]:

@@ -1,6 +1,6 @@
 """A set of workers: asking them all at once, and replacing any that dies."""
 
-import os
+import atexit
 import pickle
 import time
 import weakref
@@ -36,9 +36,10 @@ class Pool:
             from kerasrl.collection.workers import actors
 
             self._start = actors.start
-            is_local = undo.enter_context(connected(os.environ.get("RAY_ADDRESS") or None))
+            is_local = undo.enter_context(connected(actors.wanted_address()))
         undo.callback(_dismiss, self._workers, self._busy)
         self.close = weakref.finalize(self, undo.close)
+        atexit.register(self.close)  # before multiprocessing and Ray end the workers unasked
         if not is_local:
             self._workspace = self._workspace.packed(source.arguments)
         elif len(shares) * _WORKER_BYTES > psutil.virtual_memory().available:
@@ -56,9 +57,9 @@ class Pool:
         for index in asked:
             self._workers[index].send(requests[index])
         for index in asked:
-            if (reply := self._workers[index].receive()) is not None:
+            if (pickled := self._workers[index].receive()) is not None:
                 self._busy.remove(index)
-                replies[index] = pickle.loads(reply)
+                replies[index] = pickle.loads(pickled)
         for reply in replies.values():
             if isinstance(reply, Failure):
                 raise reply.error()

@@ -21,7 +21,7 @@ from kerasrl.errors import EnvError
 _POLL_SECONDS = 0.5
 
 
-class _Shell(gym.Env[int, int]):
+class _Shell(gym.Env[Any, Any]):
     """Gymnasium runs environments, so this is one, with a `Host` inside."""
 
     observation_space = action_space = gym.spaces.Discrete(1)
@@ -70,7 +70,8 @@ class ProcessWorker:
         self._vector: Any = AsyncVectorEnv(
             [lambda: _detached_shell(owner)], shared_memory=False, context="spawn"
         )
-        (self._process,), (self._pipe,) = self._vector.processes, self._vector.parent_pipes
+        self._process: Any = self._vector.processes[0]
+        self._pipe = self._vector.parent_pipes[0]
 
     def send(self, request: bytes) -> None:
         with suppress(OSError):  # `receive` reports a death

@@ -72,7 +72,7 @@ def sweep(
         wanted = int(min(wanted, searched.size))
         schedule = Schedule(ledger, folder, searched, all_seeds, wanted, verbose)
         if schedule.peek():
-            _run(schedule, folder, settings, registration, address, verbose)
+            _run(schedule, folder, settings, registration, address)
         return _report(schedule, Path(out).expanduser(), parsed)
 
 
@@ -127,7 +127,6 @@ def _run(
     settings: AgentSettings,
     registration: bytes,
     address: str | None,
-    verbose: int,
 ) -> None:
     from kerasrl.experiments.sweeps import stage, tuning
 
@@ -152,8 +151,7 @@ def _run(
         workers = 0 if settings.vectorize == "none" else settings.n_envs
         cores = min(max(ledger.threads, workers), max(nodes))
         slots = 1 if settings.single_env else sum(node // cores for node in nodes)
-        if verbose:
-            print(f"Sweeping into {folder}, {slots} at a time", flush=True)
+        schedule.say(f"Sweeping into {folder}, {slots} at a time")
         tuning.run(schedule, stage.Shared(folder, workspace, registration, variables), cores, slots)
 
 

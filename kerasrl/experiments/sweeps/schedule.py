@@ -50,6 +50,9 @@ class Schedule:
         self._search = Search(space, len(self.shares), seeds[0]) if space.dimensions else None
         self.running: set[Job] = set()
         self._failed: set[Job] = set()
+        for number, trial in enumerate(ledger.trials):
+            if not trial.is_stopped:
+                self._judge(number)  # it may have been waiting for a seed that is no longer wanted
 
     def peek(self) -> Job | None:
         """Trials that have begun come first, so that the search learns from them soon."""
@@ -85,7 +88,7 @@ class Schedule:
         trials.append(trial)
         self.ledger.save(self._folder)
         if trial.settings:
-            self._say(f"{trial_name(len(trials) - 1)}: {described(trial.settings)}")
+            self.say(f"{trial_name(len(trials) - 1)}: {described(trial.settings)}")
         return True
 
     def record(self, job: Job, outcome: Outcome) -> None:
@@ -100,7 +103,7 @@ class Schedule:
             stages = len(self.shares) - job.stage if outcome.is_final else 1
             trial.scores.setdefault(job.seed, []).extend([outcome.score] * stages)
             if outcome.is_final:
-                self._say(f"{job.name} finished, scoring {outcome.score:.4g}")
+                self.say(f"{job.name} finished, scoring {outcome.score:.4g}")
             self._judge(job.trial)
         self.ledger.save(self._folder)
 
@@ -110,13 +113,13 @@ class Schedule:
             if not self._has_all(trial, last) and self._search.is_poor(trial, self.ledger.trials):
                 trial.is_stopped = True
                 mean = fmean(trial.scores_after(trial.stage))
-                self._say(f"{trial_name(number)} stopped early, scoring {mean:.4g}")
+                self.say(f"{trial_name(number)} stopped early, scoring {mean:.4g}")
                 return
             trial.stage += 1
 
     def _has_all(self, trial: Trial, stage: int) -> bool:
         return all(len(trial.scores.get(seed, ())) > stage for seed in self._seeds)
 
-    def _say(self, line: str) -> None:
+    def say(self, line: str) -> None:
         if self._verbose:
             print(line, flush=True)

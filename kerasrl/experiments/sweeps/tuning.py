@@ -1,5 +1,6 @@
 """Runs a schedule's jobs as Ray Tune trials."""
 
+import logging
 import shutil
 import signal
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any
 
 import ray
 from ray import tune
+from ray.exceptions import RayActorError
 from ray.tune.search import Searcher
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -69,11 +71,21 @@ class _Dispatch(Searcher):
 
 
 class _Watch(tune.Callback):
-    def __init__(self, look: Callable[[], Any]) -> None:
-        self._look = look
+    def __init__(self, schedule: Schedule, look: Callable[[], Any]) -> None:
+        self._schedule, self._look = schedule, look
 
     def on_step_begin(self, *_: Any, **__: Any) -> None:
         self._look()
+
+    def on_trial_recover(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        name = trial.config["task"]()[0]
+        self._schedule.say(f"{name} lost its process, and goes on from its checkpoint")
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Tune logs a traceback of its own for a death that it then recovers from."""
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, RayActorError) or error.actor_init_failed
 
 
 def node_cores() -> list[int]:
@@ -107,6 +119,8 @@ def run(schedule: Schedule, shared: stage.Shared, cores: int, slots: int) -> Non
     }
     stop_file.unlink(missing_ok=True)
     users_handler = signal.getsignal(signal.SIGUSR1)
+    log = logging.getLogger("ray.tune.execution.tune_controller")
+    log.addFilter(_is_news)
     with Interruption() as interruption, variables(options):
 
         def must_stop() -> bool:
@@ -122,7 +136,7 @@ def run(schedule: Schedule, shared: stage.Shared, cores: int, slots: int) -> Non
                 num_samples=-1,
                 resources_per_trial={"cpu": cores},
                 storage_path=str(scratch),
-                callbacks=[_Watch(must_stop)],
+                callbacks=[_Watch(schedule, must_stop)],
                 max_failures=_DEATHS_ALLOWED,
                 raise_on_failed_trial=False,
                 reuse_actors=True,
@@ -130,6 +144,7 @@ def run(schedule: Schedule, shared: stage.Shared, cores: int, slots: int) -> Non
                 verbose=0,
             )
         finally:
+            log.removeFilter(_is_news)
             shutil.rmtree(scratch, ignore_errors=True)
             stop_file.unlink(missing_ok=True)
             if users_handler not in (None, signal.getsignal(signal.SIGUSR1)):
