@@ -6,7 +6,6 @@ network: portfolio_cnn
 filters: [8, 16]
 hidden: [32]
 n_envs: 64
-batch_size: 128
 train_freq: 32
 # An allocation changes little but the next bars' rewards, and those are mostly noise.
 gamma: 0.7

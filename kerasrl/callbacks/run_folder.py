@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock, Timeout
+
 from kerasrl.callbacks.callback import Callback, Logs
 from kerasrl.callbacks.checkpoint import Checkpoint
 from kerasrl.callbacks.evaluation import KeepBest
@@ -38,6 +40,25 @@ class RunFolder:
 
     def claim(self, agent: "Agent") -> list[Callback]:
         """The callbacks that fill the folder, if it is free or holds this agent's own past."""
+        if self.path.is_file():
+            self.check_is_free()
+        lock = _Lock(self.path)
+        try:
+            self._check_is_its_own(agent)
+        except FileError:
+            lock.close()
+            raise
+        # The checkpoint is written first, so that a folder with anything in it can be resumed.
+        return [
+            Checkpoint(self.checkpoint),
+            _ConfigWriter(self),
+            KeepBest(self.best),
+            CSVLogger(self.metrics),
+            TensorBoard(self.path),
+            lock,
+        ]
+
+    def _check_is_its_own(self, agent: "Agent") -> None:
         header = None
         if self.checkpoint.exists():
             header = file.read(self.checkpoint, file.CHECKPOINT, only=["header"])["header"]
@@ -48,14 +69,24 @@ class RunFolder:
                 f"{self.checkpoint} holds training or replay that this agent doesn't have. "
                 "Load that one, or choose another folder."
             )
-        # The checkpoint is written first, so that a folder with anything in it can be resumed.
-        return [
-            Checkpoint(self.checkpoint),
-            _ConfigWriter(self),
-            KeepBest(self.best),
-            CSVLogger(self.metrics),
-            TensorBoard(self.path),
-        ]
+
+
+class _Lock(Callback):
+    """Keeps other runs out of a folder. The system lets go of it if the process is killed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._lock = FileLock(folder / ".lock")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise FileError(
+                f"Another run is training in {folder}. Stop that one, or choose another folder."
+            ) from None
+        except OSError as error:
+            raise FileError(f"Can't write in {folder}: {error.strerror}.") from None
+
+    def close(self) -> None:
+        self._lock.release()
 
 
 class _ConfigWriter(Callback):

@@ -16,6 +16,7 @@ from kerasrl.settings.registry import settings_class
 from kerasrl.settings.schema import Whole
 
 DEFAULT_STEPS = 100_000
+_MOST_VALUES, _MOST_BYTES = 100_000, 1_000_000
 _HELP = {
     "agent": "The algorithm.",
     "env": "A Gymnasium id; `module:Id` imports your module first.",
@@ -70,6 +71,19 @@ class Config:
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, where PyYAML would keep the last in silence."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases let a few lines stand for billions of values, so those are counted first."""
+        waiting, seen = [node], 0
+        while waiting:
+            inner = waiting.pop()
+            if isinstance(inner, yaml.CollectionNode):
+                waiting += [x for y in inner.value for x in (y if isinstance(y, tuple) else [y])]
+                if (seen := seen + len(inner.value)) > _MOST_VALUES:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"it expands to over {_MOST_VALUES:,} values"
+                    )
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -110,6 +124,10 @@ def read_config(source: str | os.PathLike[str]) -> dict[str, Any]:
                 f"{did_you_mean(str(source), names)} `kerasrl list` shows them all."
             )
         path = names[path.as_posix()]
+    if path.stat().st_size > _MOST_BYTES:
+        raise SettingsError(
+            f"{path} is over {_MOST_BYTES:,} bytes, which is too long for a config."
+        )
     values = parse_yaml(path.read_bytes(), path)
     if not isinstance(values, dict):
         raise SettingsError(f"{path} must hold lines of `name: value`, such as `agent: dqn`.")

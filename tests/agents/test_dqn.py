@@ -140,3 +140,8 @@ def test_what_cannot_work_is_refused_when_the_agent_is_made():
         kerasrl.DQfD("CartPole-v1")
     with pytest.raises(SettingsError, match="is never copied"):
         kerasrl.DQN(Signs(), n_envs=4)
+
+
+def test_a_stable_baselines_policy_name_gets_advice():
+    with pytest.raises(SettingsError, match="Leave 'MlpPolicy' out"):
+        kerasrl.DQN("MlpPolicy", "CartPole-v1")

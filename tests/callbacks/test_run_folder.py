@@ -67,3 +67,14 @@ def test_a_nan_reward_leaves_the_last_good_checkpoint():
     with pytest.raises(NonFiniteError, match="Counter-v0 gave a reward of nan.* step 6,336"):
         agent.fit(1_000, out="run", verbose=0)
     assert kerasrl.load("run").steps == 6_336
+
+
+def test_a_second_run_is_kept_out_until_the_first_ends_even_by_an_error():
+    class Intruder(kerasrl.callbacks.Callback):
+        def on_episode_end(self, number, logs):
+            kerasrl.load("run").fit(100, out="run", verbose=0)
+
+    with pytest.raises(FileError, match="Another run is training in run"):
+        small().fit(100, out="run", callbacks=[Intruder()], verbose=0)
+    kerasrl.load("run").fit(100, out="run", verbose=0)
+    assert kerasrl.load("run").steps == 100

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from kerasrl.collection.preparation import prepare
-from kerasrl.errors import KerasRLError
+from kerasrl.errors import KerasRLError, SettingsError
 from kerasrl.settings import shipped
 from kerasrl.settings.config import Config, read_config, with_assignments
 
@@ -20,8 +20,10 @@ def test_a_shipped_config_holds_only_what_differs_and_prints_in_full(name):
     values = read_config(name)
     config = Config.parse(values)
     given = {"env_kwargs": config.settings.env_kwargs}
-    defaults = prepare(type(config.settings), config.env, given, None)[0].model_dump()
-    del defaults["env_kwargs"]
+    given |= {"network": values["network"]} if "network" in values else {}
+    defaults = prepare(type(config.settings), config.env, given, None)[0].model_dump(
+        exclude={*given}
+    )
     assert [
         key for key in values.keys() & defaults if getattr(config.settings, key) == defaults[key]
     ] == []
@@ -82,3 +84,16 @@ def test_demonstrations_are_found_beside_the_config():
     Path("task/mine.h5").touch()
     Path("task/config.yaml").write_text("agent: dqfd\ndemos: mine.h5")
     assert Path(read_config("task/config.yaml")["demos"]) == Path("task/mine.h5")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: &a [*a]",
+        "a0: &a0 [1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
+    ],
+)
+def test_yaml_that_expands_without_end_is_refused(text):
+    Path("config.yaml").write_text(text)
+    with pytest.raises(SettingsError, match="expands to over 100,000 values"):
+        read_config("config.yaml")
