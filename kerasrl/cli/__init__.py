@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
+from threadpoolctl import threadpool_limits
 
 from kerasrl.cli import (
     backtest,
@@ -61,11 +62,14 @@ def _terminate(number: int, _: Any) -> NoReturn:
 def main() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Products of small matrices lose more to waking threads than they gain.
-    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    threads = os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    # NumPy's count changes the weights too, so one number decides both.
+    numpy_threads = int(threads) if threads.isdecimal() else 0
     sys.path.append(str(Path.cwd()))  # for `module:Id`
     warnings.showwarning = _show_warning
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        app(prog_name="kerasrl")
+        with threadpool_limits(numpy_threads or None, "blas"):
+            app(prog_name="kerasrl")
     except (KerasRLError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -103,19 +103,24 @@ def test_a_benchmark_that_isnt_timed_meets_its_target(name):
 
 
 @pytest.mark.slow
-def test_an_interrupted_sweep_goes_on_to_the_weights_of_train():
-    config = ["--agent", "ppo", "--env", "Acrobot-v1", "--steps", 100_000]
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_interrupted_sweep_goes_on_to_the_weights_of_train(threads, monkeypatch):
+    """The network is wide enough that NumPy would share its products among threads."""
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    monkeypatch.setenv("TF_NUM_INTRAOP_THREADS", str(threads))
+    config = ["--agent", "sac", "--env", "Pendulum-v1", "--steps", 6_400, "--set", "n_envs=64"]
+    config += ["--set", "hidden=256,256", "--set", "learning_starts=200"]
     sweep = scaling.command("sweep", *config, "--seeds", 1, "--out", "sweep")
     folder = "sweep/trial-0/seed-0"
     with subprocess.Popen(sweep, stderr=subprocess.PIPE, text=True) as first:
-        while scaling.logged_steps(folder) < 5_000:
+        while scaling.logged_steps(folder) < 1_000:
             assert first.poll() is None
             time.sleep(0.05)
         started = psutil.Process(first.pid).children(recursive=True)
         first.send_signal(signal.SIGINT)
         assert "The same command goes on" in first.stderr.read()
     assert not any(process.is_running() for process in started)
-    assert 5_000 <= scaling.state_of(folder)["steps"] < 100_000
+    assert 1_000 <= scaling.state_of(folder)["steps"] < 6_400
     subprocess.run(sweep, check=True)
     scaling.timed("train", *config, "--seed", 0, "--out", "alone")
     assert scaling.have_same_weights("alone", folder)

@@ -63,10 +63,14 @@ def sweep(
     require("A sweep", "ray", "optuna", "pyarrow")
     from kerasrl.experiments.sweeps.schedule import Schedule
 
-    folder = Path(out).expanduser().absolute()
-    asked = Ledger(config=values, space=searched.plain(), threads=threads)
-    asked.continued(folder)
+    folder = Path(out).expanduser().resolve()
     settings, registration = _try_out(values, searched)
+    if "prices" in settings.env_kwargs and "prices" in values.get("env_kwargs", ()):
+        # A market names its files in full, and best.yaml then works from any folder.
+        values["env_kwargs"]["prices"] = as_plain("prices", settings.env_kwargs["prices"])
+    values["steps"] = parsed.steps
+    asked = Ledger(config=values, space=searched.plain(), threads=threads)
+    asked.continued(folder)  # refuses a wrong folder before the lock is put in it
     with _locked(folder):
         ledger = asked.continued(folder)
         wanted = int(min(wanted, searched.size))
@@ -152,7 +156,8 @@ def _run(
         cores = min(max(ledger.threads, workers), max(nodes))
         slots = 1 if settings.single_env else sum(node // cores for node in nodes)
         schedule.say(f"Sweeping into {folder}, {slots} at a time")
-        tuning.run(schedule, stage.Shared(folder, workspace, registration, variables), cores, slots)
+        shared = stage.Shared(folder, workspace, registration, variables, ledger.threads)
+        tuning.run(schedule, shared, cores, slots)
 
 
 def _report(schedule: "Schedule", folder: Path, config: Config) -> SweepResult:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import cloudpickle
 import gymnasium as gym
+from threadpoolctl import threadpool_limits
 
 from kerasrl.callbacks.callback import Callback
 from kerasrl.callbacks.run_folder import RunFolder
@@ -37,6 +38,7 @@ class Shared(NamedTuple):
     workspace: Workspace
     registration: bytes  # of the environment's id, which may need the user's modules
     variables: dict[str, str]
+    threads: int
 
 
 class _Pause(Callback):
@@ -63,7 +65,10 @@ def run(shared: Shared, name: str, values: dict[str, Any], share: float) -> Outc
         if registration := cloudpickle.loads(shared.registration):
             gym.registry.setdefault(registration.id, registration)
         folder = RunFolder(shared.folder / name)
-        with closing(_agent(folder, values | here, are_files_moved=here != paths)) as agent:
+        with (
+            threadpool_limits(shared.threads, "blas"),
+            closing(_agent(folder, values | here, are_files_moved=here != paths)) as agent,
+        ):
             return _train(agent, folder, Config.parse(values).steps, share, shared.folder)
     except KerasRLError as error:
         return Outcome(error=str(error))

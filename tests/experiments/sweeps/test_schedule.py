@@ -29,7 +29,7 @@ def running(monkeypatch):
         done = []
 
         def run(schedule, folder, settings, registration, *_):
-            shared = stage.Shared(folder, Workspace.here(), registration, {})
+            shared = stage.Shared(folder, Workspace.here(), registration, {}, threads=1)
             while job := schedule.take():
                 chosen = schedule.ledger.trials[job.trial].settings | {"seed": job.seed}
                 values = applied(schedule.ledger.config, chosen)
