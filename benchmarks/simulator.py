@@ -28,7 +28,8 @@ class Simulator(gym.Env):
         return np.array([self._tag, 0], np.float32), {}
 
     def step(self, action):
-        time.sleep(self._wait)
+        if self._wait:
+            time.sleep(self._wait)
         self._steps += 1
         if self._trigger and self._steps == 3:
             self._obey()

@@ -51,6 +51,11 @@ def test_one_private_ray_serves_actors_and_a_sweep_and_leaves_nothing(monkeypatc
 
         settings = {"n_envs": 2, "vectorize": "ray", "env_kwargs": {"trigger": "trigger"}}
         with closing(small(config["env"], **settings)) as agent:
+            agent.fit(2, verbose=0)
+            # The replacement is then called through Ray, as an actor on another machine is.
+            monkeypatch.setattr(
+                "kerasrl.collection.workers.actors.ActorWorker.try_line", lambda _: None
+            )
             Path("trigger").write_text("die")
             with pytest.warns(UserWarning, match="died, and was replaced"):
                 agent.fit(40, verbose=0)
