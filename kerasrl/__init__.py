@@ -50,8 +50,8 @@ __all__ = [
     "export",
     "load",
     "read_prices",
-    "sweep",
     "signal",
+    "sweep",
 ]
 
 _HOMES = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import kerasrl
+from kerasrl.experiments.building import agent_class
 
 SMALL = {
     "hidden": (32,),
@@ -26,7 +26,7 @@ def small(env="Signs-v0", agent="DQN", **settings):
     import tests.envs  # noqa: F401
 
     copies = {"n_envs": 4} if isinstance(env, str | type) or callable(env) else {}
-    cls = getattr(kerasrl, agent)
+    cls = agent_class(agent)
     fields = cls.settings_class.model_fields
     usual = {name: x for name, x in (SMALL | SHORT_ROLLOUTS).items() if name in fields}
     return cls(env, **(usual | copies | settings))

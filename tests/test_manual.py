@@ -42,7 +42,7 @@ def small_budget(monkeypatch):
 def test_an_example_trains(path, small_budget):
     script = Path(path.name)
     script.write_text(path.read_text().replace("TOTAL_STEPS = 20_000", "TOTAL_STEPS = 400"))
-    runpy.run_path(str(script))
+    runpy.run_path(str(script), run_name="__main__")
     assert small_budget[0].updates
 
 

@@ -18,6 +18,8 @@ from kerasrl.maths.losses import (
     q_learning_target,
     td_loss,
 )
+from kerasrl.networks.builder import Builder
+from kerasrl.networks.heads import Head
 from kerasrl.networks.network import Network
 from kerasrl.networks.q_network import q_network
 from kerasrl.replay.batch import Batch, Horizon
@@ -48,7 +50,11 @@ class DQN(OffPolicyAgent):
         self.explorer = ValueExplorer(self.network, self.actions, self.settings)
 
     def build_network(self, generator: np.random.Generator) -> Network:
-        return q_network(self.windows, self.actions, self.settings, generator)
+        return q_network(self.windows, self.actions, self.settings, generator, self.build_head)
+
+    def build_head(self, build: Builder, width: int, n_scores: int) -> Head:
+        """The last layers, from `width` features to a score for each action."""
+        return Head(build, n_scores, self.settings.dueling)
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -97,7 +103,7 @@ class DQN(OffPolicyAgent):
         misfit, noise = 0.0, 1.0
         if s.noise_weighting:
             # Noise is predicted before the outcome is seen, so dividing by it adds no bias.
-            log_noise = action_value(log_noises[0], batch.action)
+            log_noise = action_value(log_noises[-1], batch.action)
             misfit = noise_loss(log_noise, td_errors[0])
             noise = tf.stop_gradient(tf.exp(tf.nn.relu(log_noise)))
         losses = [td_loss(error / noise, s.huber_delta) for error in td_errors]

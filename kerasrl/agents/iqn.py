@@ -9,6 +9,7 @@ from kerasrl.agents.dqn import DQN, Errors
 from kerasrl.errors import SettingsError
 from kerasrl.maths.losses import action_value, q_learning_target, quantile_loss
 from kerasrl.maths.risk import quantile_grid
+from kerasrl.networks.builder import Builder
 from kerasrl.networks.heads import QuantileHead
 from kerasrl.networks.units import VALUE_GAIN
 from kerasrl.replay.batch import Batch, Horizon
@@ -23,6 +24,9 @@ class IQN(DQN):
 
     settings: IQNSettings
     settings_class = IQNSettings
+
+    def build_head(self, build: Builder, width: int, n_scores: int) -> QuantileHead:
+        return QuantileHead(build, width, n_scores, self.settings)
 
     def draws(self, n: int, generator: np.random.Generator) -> dict[str, Any]:
         """A batch shares its taus, which are spread evenly: one in each of `n_quantiles` strata."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasrl.callbacks.callback import Callback, Logs
-from kerasrl.checkpoint.atomic import replacing
+from kerasrl.checkpoint.atomic import replacing, writing
 from kerasrl.errors import FileError
 
 
@@ -52,7 +52,7 @@ class CSVLogger(Callback):
             rows = self._read() if self._columns else []
             self._columns += new
             self._rewrite(rows)
-        with self.path.open("a", newline="", encoding="utf-8") as table:
+        with writing(self.path), self.path.open("a", newline="", encoding="utf-8") as table:
             cells = {k: v for k, v in logs.items() if not (isinstance(v, Real) and math.isnan(v))}
             csv.DictWriter(table, self._columns).writerow(cells)
 
@@ -100,5 +100,5 @@ class TensorBoard(Callback):
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.summary.writer.record_writer import RecordWriter
 
-        with self._path.open("ab") as events:
+        with writing(self._path), self._path.open("ab") as events:
             RecordWriter(events).write(Event(wall_time=time.time(), **fields).SerializeToString())

@@ -53,5 +53,10 @@ class Builder:
         shape = tuple(rest if size == -1 else size for size in shape)
         return x if x.shape[1:] == shape else self.layer(layers.Reshape, name, shape)(x)
 
+    def mean(self, name: str, x: Any, rows: int) -> Any:
+        """The mean of `x` laid out in that many rows."""
+        column = self.reshape(f"{name}_rows", x, rows, -1)
+        return self.layer(layers.GlobalAveragePooling1D, name, "channels_last")(column)
+
     def concatenate(self, name: str, parts: list[Any]) -> Any:
         return parts[0] if len(parts) == 1 else self.layer(layers.Concatenate, name)(parts)

@@ -27,7 +27,7 @@ class Head:
         name: str = "q",
         start: float | None = None,
     ) -> None:
-        self._build = build
+        self.build = build
         self.chooser = build.dense("advantage" if dueling else name, n_scores, start)  # is noisy
         # The scores are proportional to these layers' weights.
         self.writers = [self.chooser, *([build.dense("value", 1)] if dueling else [])]
@@ -35,12 +35,16 @@ class Head:
         self.folded: list[layers.Dense] = []  # are in the model, with weights from `fold`
 
     def __call__(self, x: Any, apply: Apply, prefix: str) -> Any:
-        build, scores = self._build, apply(self.chooser, x)
+        build, scores = self.build, apply(self.chooser, x)
         if len(self.writers) == 1:
             return scores
-        mean = _mean(build, f"{prefix}mean_advantage", scores, scores.shape[-1])
+        mean = build.mean(f"{prefix}mean_advantage", scores, scores.shape[-1])
         baseline = build.layer(layers.Subtract, f"{prefix}baseline")([self.writers[1](x), mean])
         return build.layer(layers.Add, f"{prefix}q")([scores, baseline])
+
+    def for_training(self, x: Any) -> list[Any]:
+        """More outputs, which follow the scores in the network's `outputs`."""
+        return []
 
     def fold(self, values: Values) -> dict[int, tf.Tensor]:
         return {}
@@ -74,14 +78,14 @@ class QuantileHead(Head):
             self.folded.append(folded("centred_quantiles", len(self._grid) * n_scores))
 
     def __call__(self, x: Any, apply: Apply, prefix: str) -> Any:
-        build, mean, n = self._build, apply(self.chooser, x), len(self._grid)
+        build, mean, n = self.build, apply(self.chooser, x), len(self._grid)
         if len(self.folded) == 1:
             return mean
         # No stock layer takes a root, but a vector's length is its product with its direction.
         centred = build.reshape(f"{prefix}by_quantile", self.folded[1](x), n, -1)
         direction = build.layer(layers.UnitNormalization, f"{prefix}direction", 1)(centred)
         product = build.layer(layers.Multiply, f"{prefix}product")([centred, direction])
-        mean_product = _mean(build, f"{prefix}mean_product", product, n)
+        mean_product = build.mean(f"{prefix}mean_product", product, n)
         penalty = build.layer(layers.Rescaling, f"{prefix}penalty", self._level * n**0.5)
         return build.layer(layers.Subtract, f"{prefix}cautious")([mean, penalty(mean_product)])
 
@@ -114,9 +118,3 @@ class QuantileHead(Head):
 
 def _weights(values: Values, layer: layers.Dense) -> list[tf.Tensor]:
     return [values[id(variable)] for variable in layer.weights]
-
-
-def _mean(build: Builder, name: str, x: Any, rows: int) -> Any:
-    """The mean of `x` laid out in that many rows."""
-    column = build.reshape(f"{name}_rows", x, rows, -1)
-    return build.layer(layers.GlobalAveragePooling1D, name, "channels_last")(column)

@@ -1,6 +1,7 @@
 """The Keras model from raw observations to action values, of stock layers and the user's own."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,22 @@ from kerasrl.collection.actions import Actions
 from kerasrl.collection.history import WindowLayout
 from kerasrl.networks.builder import Builder
 from kerasrl.networks.decoding import as_scores
-from kerasrl.networks.heads import Apply, Head, QuantileHead
+from kerasrl.networks.heads import Apply, Head
 from kerasrl.networks.network import Body, Network, Tower, plainly
 from kerasrl.networks.noisy import noisy_layers
 from kerasrl.settings.dqn import DQNSettings
-from kerasrl.settings.iqn import IQNSettings
 
 
 def q_network(
-    layout: WindowLayout, actions: Actions, s: DQNSettings, generator: np.random.Generator
+    layout: WindowLayout,
+    actions: Actions,
+    s: DQNSettings,
+    generator: np.random.Generator,
+    build_head: Callable[[Builder, int, int], Head],
 ) -> Network:
     build, n_scores = Builder(generator), math.prod(actions.shape)
     body, tower = Body(build, layout, s), Tower(build, s)
-    if isinstance(s, IQNSettings):
-        head: Head = QuantileHead(build, (body.features.shape[-1], *s.hidden)[-1], n_scores, s)
-    else:
-        head = Head(build, n_scores, s.dueling)
+    head = build_head(build, (body.features.shape[-1], *s.hidden)[-1], n_scores)
     value_scale = build.affine("reward_units")
 
     def top(apply: Apply, prefix: str = "") -> tuple[Any, Any]:
@@ -34,7 +35,8 @@ def q_network(
 
     features, scores = top(plainly)
     beside = [build.dense("log_noise", n_scores)] if s.noise_weighting else []
-    outputs = [scores, *(build.reshape("noises", x(features), *actions.shape) for x in beside)]
+    outputs = [scores, *head.for_training(features)]
+    outputs += [build.reshape("noises", x(features), *actions.shape) for x in beside]
 
     noisy, exploring = {}, scores
     if s.exploration != "epsilon_greedy":
