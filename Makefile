@@ -1,16 +1,17 @@
 # Each target sets up what it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := atari,box2d,dev,mujoco,onnx,ray,video
 RUNNABLE := .venv/has-kerasrl
 TESTABLE := .venv/has-tools
 PEERS := .venv-peers/has-peers
 
-.PHONY: demo test slow benchmark learning
+.PHONY: demo test slow oldest site benchmark learning
 
 demo: $(RUNNABLE)
 	$(BIN)/kerasrl train lunar_lander/dqfd
 
-test: $(TESTABLE)
+test: $(TESTABLE) site
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -19,6 +20,17 @@ test: $(TESTABLE)
 
 slow: $(TESTABLE)
 	$(BIN)/pytest -q -m slow
+
+# The tests again, on the lowest versions that setup.cfg allows.
+oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/python -m pip install -q uv
+	.venv-oldest/bin/uv pip install -q -p .venv-oldest --resolution lowest-direct -e ".[$(EXTRAS)]"
+	.venv-oldest/bin/pytest -q -n auto --maxprocesses 4
+
+site: $(TESTABLE)
+	$(BIN)/sphinx-build -q -W -c docs . build/site
+	cp build/site/README.html build/site/index.html
 
 benchmark: $(RUNNABLE) $(PEERS)
 	$(BIN)/python -m benchmarks.run --peer-python .venv-peers/bin/python
@@ -34,7 +46,7 @@ $(RUNNABLE): setup.cfg
 	@touch $@
 
 $(TESTABLE): $(RUNNABLE)
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[atari,box2d,dev,mujoco,onnx,ray,video]"
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[$(EXTRAS)]"
 	@touch $@
 
 $(PEERS): benchmarks/requirements.txt

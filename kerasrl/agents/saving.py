@@ -1,10 +1,12 @@
 """An agent as one file: Keras's whole-model layout, with our own group beside it."""
 
 import json
-import logging
 import secrets
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from keras.src.legacy.saving.legacy_h5_format import save_model_to_hdf5
 
 from kerasrl.checkpoint import file
 from kerasrl.collection.source import EnvSource
@@ -65,18 +67,6 @@ def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -
         "state": agent.get_state(replay),
         "demonstrations": agent.demos and agent.demos.get_state(),
     }
-    file.write(
-        path, file.CHECKPOINT, parts, first=lambda partial: _save_model(agent.model, partial)
-    )
-
-
-def _save_model(model: Any, path: Path) -> None:
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return "file format is considered legacy" not in record.getMessage()
-
-    logger = logging.getLogger("absl")
-    logger.addFilter(is_wanted)
-    try:
-        model.save(str(path), include_optimizer=False)
-    finally:
-        logger.removeFilter(is_wanted)
+    # `model.save` would open the file itself, and so couldn't be kept from a full disk.
+    write_model = partial(save_model_to_hdf5, agent.model, include_optimizer=False)
+    file.write(path, file.CHECKPOINT, parts, first=write_model)

@@ -21,8 +21,8 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a name beside `path` to write to. On success, syncs it and renames it to `path`."""
-    # Keras picks its format by this ending. The name is fixed, so killed runs leave no pile.
-    partial = path.with_name(f".{path.name}.partial.h5")
+    # The name is fixed, so killed runs leave no pile.
+    partial = path.with_name(f".{path.name}.partial")
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ import numpy as np
 from kerasrl.checkpoint.atomic import replacing
 from kerasrl.checkpoint.blocks import blocks
 from kerasrl.checkpoint.contained import check_is_inside, member_names
+from kerasrl.checkpoint.new_hdf5 import new_hdf5
 from kerasrl.checkpoint.tree import ARRAY_KINDS, Keys, Tree, join, split
 from kerasrl.errors import FileError
 
@@ -36,7 +37,7 @@ def demonstrations_name(path: str | os.PathLike[str]) -> Path:
 
 
 def write(
-    path: Path, kind: str, parts: dict[str, Tree], first: Callable[[Path], None] | None = None
+    path: Path, kind: str, parts: dict[str, Tree], first: Callable[[h5py.File], None] | None = None
 ) -> None:
     """Stores `parts` atomically. `first` may write the start of the file, as Keras does."""
     if (held := kind_of(path)) not in (None, kind):
@@ -46,21 +47,17 @@ def write(
         plain = {name: split(part, arrays) for name, part in parts.items()}
     except TypeError as error:
         raise FileError(f"Can't write {path}: {error}.") from None
-    with replacing(path) as partial:
+    with replacing(path) as partial, new_hdf5(partial) as file:
         if first:
-            first(partial)
-        with h5py.File(partial, "r+" if first else "w") as file:
-            sums = {
-                name: _checksum(np.asarray(data[()]))
-                for name, data in _datasets(file, path).items()
-            }
-            for index, array in enumerate(arrays):
-                file[f"{_ARRAYS}/{index}"] = array
-                sums[f"{_ARRAYS}/{index}"] = _checksum(array)
-            manifest = {"version": FORMAT_VERSION, "kind": kind, "checksums": sums, "parts": plain}
-            text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
-            file[_MANIFEST] = text
-            file[_MANIFEST].attrs["checksum"] = _checksum(text)
+            first(file)
+        sums = {k: _checksum(np.asarray(data[()])) for k, data in _datasets(file, path).items()}
+        for index, array in enumerate(arrays):
+            file[f"{_ARRAYS}/{index}"] = array
+            sums[f"{_ARRAYS}/{index}"] = _checksum(array)
+        manifest = {"version": FORMAT_VERSION, "kind": kind, "checksums": sums, "parts": plain}
+        text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+        file[_MANIFEST] = text
+        file[_MANIFEST].attrs["checksum"] = _checksum(text)
 
 
 def read(path: Path, kind: str, only: Iterable[str] | None = None) -> dict[str, Tree]:

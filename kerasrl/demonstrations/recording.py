@@ -52,7 +52,7 @@ def record(
     history: int,
 ) -> Episodes:
     check_recordable(stepper)
-    open_steps = defaultdict(list)
+    open_steps: dict[int, list[Any]] = defaultdict(list)
     finished = []
     for played in play(stepper, policy, episodes, seed, max_steps, history):
         step = played.step

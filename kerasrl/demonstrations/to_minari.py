@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
-import h5py
 import numpy as np
 from gymnasium import spaces
 
+from kerasrl.checkpoint.new_hdf5 import new_hdf5
 from kerasrl.collection.source import opened
 from kerasrl.collection.spaces import MASK, Layout, select
 from kerasrl.demonstrations.episodes import Episodes
@@ -81,7 +81,7 @@ def _dataset_id(folder: Path) -> str:
 
 
 def _write_episodes(path: Path, episodes: Episodes, layout: Layout) -> None:
-    with h5py.File(path, "w", track_order=True) as file:
+    with new_hdf5(path, track_order=True) as file:
         for index, stop in enumerate(episodes.lengths.cumsum().tolist()):
             length, group = int(episodes.lengths[index]), file.create_group(f"episode_{index}")
             group.attrs.update(id=index, total_steps=length)

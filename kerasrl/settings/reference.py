@@ -9,7 +9,7 @@ from kerasrl.settings.markets import PortfolioSettings, TradingSettings
 from kerasrl.settings.registry import AGENTS
 from kerasrl.settings.schema import Settings
 
-_MARKETS = TradingSettings, PortfolioSettings
+_MARKETS: list[type[Settings]] = [TradingSettings, PortfolioSettings]
 _HEAD = """# Settings
 
 Each is a keyword of the agent, a line of a config and a key of `--set`. Intervals count environment

@@ -36,8 +36,8 @@ def test_objects_are_never_stored():
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else():
-    def fill_the_disk(partial):
-        partial.write_bytes(b"half")
+    def fill_the_disk(half_written):
+        half_written["half"] = [1, 2]
         raise OSError(errno.ENOSPC, "")
 
     with pytest.raises(FileError, match="No space left"):

@@ -1,6 +1,6 @@
 """The money: fills, costs, gains and ruin, for any number of accounts at once."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -56,8 +56,8 @@ class Accounts:
         gap, run, buying, selling, low, high = self._table.take(self.bars, axis=1)
         swap: np.ndarray | float = 0.0
         if self._pays_swap:
-            rates = np.where(self.values > 0, self._swap[0], -self._swap[1])
-            swap = self.values * rates * self._nights[self.bars, None]
+            nightly = np.where(self.values > 0, self._swap[0], -self._swap[1])
+            swap = self.values * nightly * self._nights[self.bars, None]
         gains = self.values * gap
         held, before = self.values + gains, self.equity + (gains - swap).dot(self._ones)
 
@@ -66,7 +66,7 @@ class Accounts:
         after: np.ndarray = before
         rates: np.ndarray = np.zeros_like(held)
         for _ in self._ones:
-            sides = trades * np.where(exposures * after[:, None] > held, buying, selling)
+            sides: Any = trades * np.where(exposures * after[:, None] > held, buying, selling)
             if (sides == rates).all():
                 break
             rates = sides
