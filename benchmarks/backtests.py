@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import kerasrl
-from kerasrl.experiments import report
+from kerasrl.experiments.backtests import report
 
 
 def main() -> None:

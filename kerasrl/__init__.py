@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from kerasrl.envs.markets.markov import MarkovMarket
     from kerasrl.envs.prices.reading import read_prices
     from kerasrl.errors import KerasRLError
-    from kerasrl.experiments.backtests import backtest
+    from kerasrl.experiments.backtests.backtesting import backtest
+    from kerasrl.experiments.backtests.signals import signal
     from kerasrl.experiments.building import build
     from kerasrl.experiments.exporting import export
     from kerasrl.experiments.loading import load
-    from kerasrl.experiments.signals import signal
     from kerasrl.experiments.sweeps import sweep
     from kerasrl.maths.lookahead import Lookahead
 
@@ -70,8 +70,8 @@ _HOMES = {
     "read_prices": "envs.prices.reading",
     "KerasRLError": "errors",
     "MarkovMarket": "envs.markets.markov",
-    "backtest": "experiments.backtests",
-    "signal": "experiments.signals",
+    "backtest": "experiments.backtests.backtesting",
+    "signal": "experiments.backtests.signals",
     "build": "experiments.building",
     "export": "experiments.exporting",
     "load": "experiments.loading",

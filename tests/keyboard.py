@@ -1,6 +1,6 @@
 """A scripted keyboard for windows on SDL's dummy driver."""
 
-from kerasrl.experiments.window import Window
+from kerasrl.experiments.viewing.window import Window
 
 next_event, show = Window.next_event, Window.show
 

@@ -26,11 +26,11 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Trade the bars after validation, and tell the result from luck."""
-    from kerasrl.experiments import backtests
+    from kerasrl.experiments.backtests import backtesting
 
     arguments: dict[str, Any] = opening(source, prices, env, assignments) | {"split": split}
     out = out or _beside(Path(source).expanduser(), split)
-    result = backtests.backtest(**arguments, out=out)
+    result = backtesting.backtest(**arguments, out=out)
     print(json.dumps(result.as_dict(), allow_nan=False) if as_json else result)
     print(f"Report: {out}", file=sys.stderr if as_json else sys.stdout)
 

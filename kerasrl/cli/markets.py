@@ -22,8 +22,8 @@ def opening(
     source: str, files: list[str] | None, env: str | None, assignments: list[str] | None
 ) -> dict[str, Any]:
     """The arguments for either function. Says which checkpoint they will open."""
+    from kerasrl.experiments.backtests.trader import check_changeable
     from kerasrl.experiments.loading import checkpoint_path
-    from kerasrl.experiments.trader import check_changeable
     from kerasrl.settings.config import with_assignments
 
     values = with_assignments({}, assignments or ())

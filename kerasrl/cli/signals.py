@@ -27,7 +27,7 @@ def signal(
     as_json: AsJson = False,
 ) -> None:
     """Give the position to hold after a price file's last bar."""
-    from kerasrl.experiments import signals
+    from kerasrl.experiments.backtests import signals
 
     result = signals.signal(**opening(source, prices, env, assignments), position=position)
     print(json.dumps(result.as_dict(), allow_nan=False) if as_json else result)

@@ -1,1 +1,1 @@
-"""Agents from configs and from checkpoints."""
+"""What is done with whole agents: building, loading, sweeping, showing, testing and exporting."""

@@ -16,11 +16,19 @@ from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.demonstrations.recording import check_recordable, episode_of
 from kerasrl.errors import FileError
-from kerasrl.experiments import drawing
-from kerasrl.experiments.keys import Keys
 from kerasrl.experiments.outputs import checked_fps
-from kerasrl.experiments.stage import Stage
-from kerasrl.experiments.window import CLOSED, DISCARD, PAUSE, QUIT, UNFOCUSED, Window, open_display
+from kerasrl.experiments.viewing import drawing
+from kerasrl.experiments.viewing.keys import Keys
+from kerasrl.experiments.viewing.stage import Stage
+from kerasrl.experiments.viewing.window import (
+    CLOSED,
+    DISCARD,
+    PAUSE,
+    QUIT,
+    UNFOCUSED,
+    Window,
+    open_display,
+)
 from kerasrl.settings.agent import Wrapper
 from kerasrl.settings.config import count
 

@@ -14,12 +14,12 @@ from PIL import Image
 from kerasrl.agents.interruption import Interruption
 from kerasrl.collection.episodes import Episode
 from kerasrl.collection.history import Window as History
-from kerasrl.experiments import drawing, video
-from kerasrl.experiments.explanation import Explanation
 from kerasrl.experiments.outputs import check_is_new, checked_fps
-from kerasrl.experiments.stage import Stage
-from kerasrl.experiments.tasks import action_in_words
-from kerasrl.experiments.window import CLOSED, PAUSE, QUIT, Window, open_display
+from kerasrl.experiments.viewing import drawing, video
+from kerasrl.experiments.viewing.explanation import Explanation
+from kerasrl.experiments.viewing.stage import Stage
+from kerasrl.experiments.viewing.tasks import action_in_words
+from kerasrl.experiments.viewing.window import CLOSED, PAUSE, QUIT, Window, open_display
 from kerasrl.settings.config import count
 
 if TYPE_CHECKING:

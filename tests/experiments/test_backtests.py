@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import kerasrl
 from kerasrl import KerasRLError, MarkovMarket
-from kerasrl.experiments.trader import Trader
+from kerasrl.experiments.backtests.trader import Trader
 from tests.small import small, weights
 
 TRADING, PORTFOLIO = "kerasrl/Trading-v0", "kerasrl/Portfolio-v0"

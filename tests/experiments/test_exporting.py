@@ -9,8 +9,8 @@ from gymnasium import spaces
 import kerasrl
 from kerasrl.collection.spaces import MASK
 from kerasrl.errors import FileError, SettingsError
-from kerasrl.experiments import runtimes, trials
-from kerasrl.experiments.exporting import FORMATS, export
+from kerasrl.experiments.exporting import runtimes, trials
+from kerasrl.experiments.exporting.writing import FORMATS, export
 from tests.envs import Counter, Doors
 from tests.small import small, weights
 

@@ -10,9 +10,9 @@ from PIL import Image, ImageSequence
 
 from kerasrl.collection.source import EnvSource
 from kerasrl.errors import FileError
-from kerasrl.experiments import drawing
-from kerasrl.experiments.stage import Stage
-from kerasrl.experiments.video import write_video
+from kerasrl.experiments.viewing import drawing
+from kerasrl.experiments.viewing.stage import Stage
+from kerasrl.experiments.viewing.video import write_video
 from kerasrl.experiments.watching import watch
 from tests.envs import Doors, Signs
 from tests.keyboard import press

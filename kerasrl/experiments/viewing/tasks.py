@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 from PIL import Image
 
-from kerasrl.experiments.boards import draw_2048, draw_geese
-from kerasrl.experiments.drawing import terminal
+from kerasrl.experiments.viewing.boards import draw_2048, draw_geese
+from kerasrl.experiments.viewing.drawing import terminal
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from kerasrl.envs.markets.desk import Desk, Observations
 from kerasrl.envs.markets.portfolio import PortfolioDesk
 from kerasrl.envs.markets.trading import TradingDesk
 from kerasrl.errors import PricesError, SettingsError
-from kerasrl.experiments.trader import Trader
+from kerasrl.experiments.backtests.trader import Trader
 
 _WORDS = {"flat": 0.0, "long": 1.0, "short": -1.0}
 _ROUNDING = 0.01  # weights typed to a few digits may add up to a little over 1

@@ -10,9 +10,9 @@ from kerasrl.collection.actions import Actions
 from kerasrl.collection.controls import Controls
 from kerasrl.collection.spaces import MASK
 from kerasrl.errors import SettingsError
-from kerasrl.experiments.stage import Stage
-from kerasrl.experiments.tasks import action_in_words
-from kerasrl.experiments.window import DISCARD, PAUSE, QUIT, key_name
+from kerasrl.experiments.viewing.stage import Stage
+from kerasrl.experiments.viewing.tasks import action_in_words
+from kerasrl.experiments.viewing.window import DISCARD, PAUSE, QUIT, key_name
 
 NO_KEY = "none"
 _DIGITS = 10

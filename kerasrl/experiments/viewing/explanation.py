@@ -8,9 +8,9 @@ from PIL import Image, ImageFilter
 
 from kerasrl.collection.pictures import SCREEN_SIDE
 from kerasrl.collection.spaces import Frames, Layout, Leaf
-from kerasrl.experiments import drawing
-from kerasrl.experiments.drawing import BLUE, FAINT, INK, LINE, MARGIN, ORANGE, font
-from kerasrl.experiments.tasks import Task
+from kerasrl.experiments.viewing import drawing
+from kerasrl.experiments.viewing.drawing import BLUE, FAINT, INK, LINE, MARGIN, ORANGE, font
+from kerasrl.experiments.viewing.tasks import Task
 
 _MOST_BARS, _NAME_COLUMNS, _VALUE_COLUMNS, _REACH = 16, 16, 8, 75
 _DARKEST_TILE = 40

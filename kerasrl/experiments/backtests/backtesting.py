@@ -16,8 +16,8 @@ from kerasrl.envs.markets.luck import EDGE_LEVEL, Luck, luck_of
 from kerasrl.envs.markets.statistics import curve_statistics, statistics
 from kerasrl.envs.markets.trades import trades_of
 from kerasrl.errors import PricesError, SettingsError
-from kerasrl.experiments import figures, report
-from kerasrl.experiments.trader import Trader
+from kerasrl.experiments.backtests import figures, report
+from kerasrl.experiments.backtests.trader import Trader
 from kerasrl.settings.markets import MarketSettings, Split
 
 

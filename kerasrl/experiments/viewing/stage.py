@@ -20,9 +20,9 @@ from kerasrl.collection.spaces import Frames
 from kerasrl.collection.stepper import Stepper
 from kerasrl.collection.vector import VectorStepper
 from kerasrl.errors import EnvError
-from kerasrl.experiments import drawing
-from kerasrl.experiments.tasks import task_of
-from kerasrl.experiments.window import is_headless, needs_video
+from kerasrl.experiments.viewing import drawing
+from kerasrl.experiments.viewing.tasks import task_of
+from kerasrl.experiments.viewing.window import is_headless, needs_video
 from kerasrl.settings.agent import Wrapper
 
 _MODES = ("rgb_array", "ansi")

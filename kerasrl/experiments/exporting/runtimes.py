@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerasrl.errors import KerasRLError
-from kerasrl.experiments.standalone import ACTION
+from kerasrl.experiments.exporting.standalone import ACTION
 
 Runner = Callable[..., np.ndarray]  # takes the inputs by name
 _ONNX_OPSET = 17

@@ -12,11 +12,10 @@ import numpy as np
 from kerasrl.checkpoint.atomic import replacing
 from kerasrl.envs.markets.trades import Trades, trades_of
 from kerasrl.errors import FileError
-from kerasrl.experiments import figures
-from kerasrl.experiments import report_charts as charts
+from kerasrl.experiments.backtests import charts, figures
 
 if TYPE_CHECKING:
-    from kerasrl.experiments.backtests import Backtest
+    from kerasrl.experiments.backtests.backtesting import Backtest
 
 _MARK = b'<meta name="generator" content="kerasrl backtest">'
 _MOST_LISTED = 1_000

@@ -11,8 +11,8 @@ from PIL import GifImagePlugin, Image
 
 from kerasrl.checkpoint.atomic import replacing
 from kerasrl.errors import FileError
-from kerasrl.experiments.drawing import fitted
-from kerasrl.experiments.window import needs_video
+from kerasrl.experiments.viewing.drawing import fitted
+from kerasrl.experiments.viewing.window import needs_video
 
 _GIF_FPS = 50  # browsers slow down a GIF that is any faster
 _LONGEST_DELAY = 2**16 - 1  # hundredths of a second

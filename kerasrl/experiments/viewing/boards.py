@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PIL import Image, ImageDraw
 
-from kerasrl.experiments.drawing import BLUE, INK, ORANGE, PAPER, Colour, blank, font
+from kerasrl.experiments.viewing.drawing import BLUE, INK, ORANGE, PAPER, Colour, blank, font
 
 _EMPTY = (44, 47, 56)
 _GEESE = {"a": ORANGE, "b": BLUE, "c": (170, 130, 230), "d": (140, 150, 160)}

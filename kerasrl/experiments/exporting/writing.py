@@ -19,8 +19,8 @@ from kerasrl.errors import FileError, SettingsError, did_you_mean
 
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
-    from kerasrl.experiments.runtimes import Runner
-    from kerasrl.experiments.standalone import Port
+    from kerasrl.experiments.exporting.runtimes import Runner
+    from kerasrl.experiments.exporting.standalone import Port
 
 FORMATS = {"saved_model": "", "litert": ".tflite", "onnx": ".onnx"}  # and their usual endings
 _BATCH = 100
@@ -68,9 +68,9 @@ def export(
     has_choices = isinstance(agent.actions, Actions)
     if mask and not has_choices:
         raise SettingsError(f"The actions of {agent.env_name} are continuous, and have no mask.")
-    from kerasrl.experiments import trials
-    from kerasrl.experiments.runtimes import RUNTIMES, converting
-    from kerasrl.experiments.standalone import ACTION, Port, inputs_of, standalone
+    from kerasrl.experiments.exporting import trials
+    from kerasrl.experiments.exporting.runtimes import RUNTIMES, converting
+    from kerasrl.experiments.exporting.standalone import ACTION, Port, inputs_of, standalone
 
     frames, has_played = trials.frames_for(agent, mask)
     inputs, runtime = inputs_of(agent, MASK in frames), RUNTIMES[format]

@@ -1,0 +1,1 @@
+"""A trained agent on prices: backtests, their reports, and signals."""

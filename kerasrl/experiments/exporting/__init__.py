@@ -1,0 +1,5 @@
+"""Agents as SavedModel, LiteRT and ONNX files."""
+
+from kerasrl.experiments.exporting.writing import destination, export
+
+__all__ = ["destination", "export"]

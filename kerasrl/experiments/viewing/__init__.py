@@ -1,0 +1,1 @@
+"""What watching and playing stand on: pictures of environments, the window, keys and videos."""
