@@ -33,7 +33,7 @@ class Actions:
             counts, starts = space.n if self._is_simple else space.nvec, space.start
         self.counts: list[int] = np.ravel(counts).tolist()
         self._starts = np.ravel(starts).astype(np.int64)
-        self._is_index = self._is_simple and not self._starts[0]
+        self._is_index = self._is_simple and not self._starts[0] and space.dtype == np.int64
         self.mask_width = sum(self.counts)
         self._offsets = np.cumsum([0, *self.counts[:-1]])
 
@@ -62,7 +62,11 @@ class Actions:
     def to_env(self, indices: Any, library: Any = NumPy) -> Any:
         """A batch of actions in the space's own type, range and shape."""
         if self._is_simple:
-            return indices if self._is_index else indices + self._starts
+            return (
+                indices
+                if self._is_index
+                else library.cast(indices + self._starts, self.space.dtype)
+            )
         values = library.gather(self._values, indices, axis=0) if self.is_joint else indices
         values = library.cast(values + self._starts, self.space.dtype)
         return library.reshape(values, (-1, *self.space.shape))

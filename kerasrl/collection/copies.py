@@ -24,6 +24,13 @@ class CopiesStepper(Stepper):
         self._first = first
         self.holders = holders(envs)
 
+    def set_evaluating(self, is_evaluating: bool) -> None:
+        """A time limit is for training, and must not cut a pass over held-out data."""
+        super().set_evaluating(is_evaluating)
+        if self.holders:
+            for copy in self._copies:
+                copy.lift_time_limits(is_evaluating and self.pass_steps is not None)
+
     def reset(self, seed: int) -> None:
         self._retired.clear()
         self._restart(range(self.n), seed)

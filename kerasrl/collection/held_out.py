@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from gymnasium.vector import SyncVectorEnv
+
 
 class HoldsOut(Protocol):
     def set_evaluating(self, is_evaluating: bool) -> None:
@@ -22,5 +24,6 @@ class HoldsOut(Protocol):
 def holders(envs: Sequence[Any]) -> list[HoldsOut]:
     """Those under these environments' wrappers, and inside a `SyncVectorEnv`."""
     cores = [env.unwrapped for env in envs]
-    cores = [inner.unwrapped for core in cores for inner in getattr(core, "envs", [core])]
+    groups = [core.envs if isinstance(core, SyncVectorEnv) else [core] for core in cores]
+    cores = [inner.unwrapped for group in groups for inner in group]
     return [core for core in cores if hasattr(core, "set_evaluating")]

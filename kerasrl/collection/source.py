@@ -3,10 +3,10 @@
 import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import VectorEnv
 
 from kerasrl.cluster.node import require
@@ -14,9 +14,9 @@ from kerasrl.cluster.workspace import Workspace
 from kerasrl.collection.atari import AtariScreens, atari_spec
 from kerasrl.collection.copies import CopiesStepper
 from kerasrl.collection.held_out import holders
+from kerasrl.collection.native import native_kwargs
 from kerasrl.collection.stepper import OLD_GYM, Stepper
-from kerasrl.collection.tracked import has_own_state
-from kerasrl.collection.vector import STATE_ARRAYS, VectorStepper
+from kerasrl.collection.vector import VectorStepper
 from kerasrl.errors import EnvError, KerasRLError, SettingsError, did_you_mean
 from kerasrl.settings.agent import Wrapper
 
@@ -85,15 +85,15 @@ class EnvSource:
             return VectorStepper(self._first, self.name)
         if self.exists_once:
             return CopiesStepper([self._first], self.name, may_replay=False)
-        if self.is_native(n):
-            self._made.append(gym.make_vec(self.name, n, "vector_entry_point", **self._kwargs))
+        if n > 1 and (kwargs := self._native_kwargs) is not None:
+            self._made.append(gym.make_vec(self.name, n, "vector_entry_point", **kwargs))
             return VectorStepper(self._made[-1], self.name)
         envs = [self._spare.pop() if self._spare else self._copy() for _ in range(n)]
         return CopiesStepper(envs, self.name, may_replay=True, first=first)
 
     def is_native(self, n: int) -> bool:
         """Whether `n` streams are one vector environment, and not copies."""
-        return bool(self._screens) or (n > 1 and self._has_native_form())
+        return bool(self._screens) or (n > 1 and self._native_kwargs is not None)
 
     @property
     def first(self) -> Any:
@@ -112,14 +112,11 @@ class EnvSource:
         while self._made:
             self._made.pop().close()
 
-    def _has_native_form(self) -> bool:
-        """Only a vector form whose state can be saved is used."""
-        entry = self.spec.vector_entry_point if self.id and not self._wrappers else None
-        if entry is None:
-            return False
-        if entry in STATE_ARRAYS:
-            return True
-        return has_own_state(load_env_creator(entry) if isinstance(entry, str) else entry)
+    @cached_property
+    def _native_kwargs(self) -> dict[str, Any] | None:
+        if self.id is None or self._wrappers:
+            return None
+        return native_kwargs(gym.spec(self.name), self._kwargs, self.time_limit)
 
     def _copy(self) -> gym.Env[Any, Any]:
         env = self._make()

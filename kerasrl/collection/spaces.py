@@ -123,21 +123,24 @@ def conform(values: np.ndarray, space: Any, name: str, origin: str) -> np.ndarra
     kind = values.dtype.kind
     if kind not in "biuf":
         raise EnvError(f"{origin} gave an {name} that isn't made of numbers.")
+    is_real = space.dtype.kind == "f"
+    narrowed = values.astype(space.dtype, copy=False) if is_real else values  # may overflow
     # On a few numbers, counting takes half as long as `all` or `any`.
-    if kind == "f" and np.count_nonzero(np.isfinite(values)) < values.size:
-        row, *entry = np.argwhere(~np.isfinite(values))[0].tolist()
+    if kind == "f" and np.count_nonzero(np.isfinite(narrowed)) < values.size:
+        row, *entry = np.argwhere(~np.isfinite(narrowed))[0].tolist()
         bad = values[(row, *entry)]
         whole = "action" if name == "action" else "observation"
         raise NonFiniteError(f"{origin} gave an {whole} with {name}{entry or ''} = {bad}.")
+    if is_real:
+        return narrowed
     stored = values.astype(space.dtype, copy=False)
-    if stored.dtype.kind != "f":
-        wrong = stored != values
-        if counted := categories(space):
-            wrong |= (stored < counted[0]) | (stored >= counted[0] + counted[1])
-        elif isinstance(space, spaces.MultiBinary) and name == "action":
-            wrong |= (stored < 0) | (stored > 1)
-        if np.count_nonzero(wrong):
-            raise EnvError(f"{origin} gave an {name} of {values[wrong][0]}, outside {space}.")
+    wrong = stored != values
+    if counted := categories(space):
+        wrong |= (stored < counted[0]) | (stored >= counted[0] + counted[1])
+    elif isinstance(space, spaces.MultiBinary) and name == "action":
+        wrong |= (stored < 0) | (stored > 1)
+    if np.count_nonzero(wrong):
+        raise EnvError(f"{origin} gave an {name} of {values[wrong][0]}, outside {space}.")
     return stored
 
 
@@ -163,7 +166,8 @@ def describe_space(space: Any) -> dict[str, Any]:
     if isinstance(space, spaces.Box):
         return {"Box": [space.low, space.high]}
     if isinstance(space, spaces.Discrete):
-        return {"Discrete": [int(space.n), int(space.start)]}
+        dtype = {} if space.dtype == np.int64 else {"dtype": np.dtype(space.dtype).name}
+        return {"Discrete": [int(space.n), int(space.start)], **dtype}
     if isinstance(space, spaces.MultiDiscrete):
         return {"MultiDiscrete": [space.nvec, space.start]}
     return {"MultiBinary": space.n}
@@ -177,6 +181,8 @@ def rebuild_space(description: dict[str, Any]) -> spaces.Space[Any]:
             return spaces.Tuple(rebuild_space(inner) for inner in items)
         case {"Box": [low, high]}:
             return spaces.Box(low, high, low.shape, low.dtype)
+        case {"Discrete": [n, start], "dtype": dtype}:
+            return spaces.Discrete(n, start=start, dtype=dtype)
         case {"Discrete": [n, start]}:
             return spaces.Discrete(n, start=start)
         case {"MultiDiscrete": [counts, start]}:

@@ -1,5 +1,7 @@
 """One environment, with what it takes to put it back in the middle of an episode."""
 
+import sys
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, cast
 
@@ -30,12 +32,16 @@ class TrackedEnv:
         if env.has_wrapper_attr("action_masks"):
             self._ask_mask = env.get_wrapper_attr("action_masks")
         # The environment's own state will do only if no wrapper around it has state of its own.
-        self._time_limits: list[TimeLimit[Any, Any]] = []
         self._core = cast(Any, env)
         while type(self._core) in _TRANSPARENT_WRAPPERS:
-            if isinstance(self._core, TimeLimit):
-                self._time_limits.append(self._core)
             self._core = self._core.env
+        self._usual_limits = [(x, x._max_episode_steps) for x in _time_limits_in(env)]
+        inside = list(_time_limits_in(self._core))
+        self._time_limits = [x for x in _time_limits_in(env) if x not in inside]
+
+    def lift_time_limits(self, are_lifted: bool) -> None:
+        for limit, steps in self._usual_limits:
+            limit._max_episode_steps = sys.maxsize if are_lifted else steps
 
     def reset(self, seed: int | None = None) -> None:
         if seed is None:
@@ -113,6 +119,13 @@ class TrackedEnv:
     def _restore_generator(self, state: Any) -> None:
         if state is not None:
             self.env.np_random.bit_generator.state = state
+
+
+def _time_limits_in(env: Any) -> Iterator[TimeLimit[Any, Any]]:
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, TimeLimit):
+            yield env
+        env = env.env
 
 
 def as_env_actions(actions: np.ndarray) -> list[Any]:

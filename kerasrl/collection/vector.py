@@ -9,9 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from kerasrl.checkpoint.tree import is_storable
 from kerasrl.collection.held_out import holders
-from kerasrl.collection.spaces import MASK, Frames
+from kerasrl.collection.spaces import MASK, Frames, concatenate_frames, select
 from kerasrl.collection.stepper import Step, Stepper, checked_rewards
 from kerasrl.collection.tracked import has_own_state
+from kerasrl.errors import EnvError
 
 # Native vector forms whose whole state, beside their generator, is these attributes.
 STATE_ARRAYS = {
@@ -34,7 +35,10 @@ class VectorStepper(Stepper):
     def reset(self, seed: int) -> None:
         self._resetting = []
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 2)  # stream i adds i
-        self.frames = self._look(*self._env.reset(seed=first))
+        observations, info = self._env.reset(seed=first)
+        if isinstance(info, list):
+            raise EnvError(f"{self.name} gives a list of infos. Pass it without DictInfoToList.")
+        self.frames = self._look(observations, info)
 
     def retire(self, stream: int) -> None:
         """A vector environment steps all its streams regardless."""
@@ -53,26 +57,30 @@ class VectorStepper(Stepper):
             return Step(reward, terminated, next_frames, ended, began, stepped)
         if ended and self._mode is AutoresetMode.SAME_STEP:
             last = self.layout.stack([info["final_obs"][stream] for stream in ended], self.name)
-            if MASK in next_frames:
-                mask = self._mask(info.get("final_info", {}))
-                last[MASK] = np.ones_like(next_frames[MASK][ended]) if mask is None else mask[ended]
+            # `action_masks` would speak of the next episode by now.
+            if (mask := self._mask_in(info.get("final_info", {}))) is not None:
+                last[MASK] = mask[ended]
             next_frames = _patched(next_frames, ended, last)
         elif ended:
             first = self._look(*self._env.reset(options={"reset_mask": over}))
-            self.frames = _patched(next_frames, ended, {k: v[ended] for k, v in first.items()})
+            self.frames = _patched(next_frames, ended, select(first, ended))
         return Step(reward, terminated, next_frames, ended, ended)
 
     def _look(self, observations: Any, info: dict[str, Any]) -> Frames:
         frames = self.layout.split(observations, self.name)
-        if (mask := self._mask(info)) is not None:
+        if self._maskable and self._ask_masks and (masks := self._ask_masks()) is not None:
+            frames[MASK] = self._maskable.stack_masks(masks, self.n, self.name)
+        elif (mask := self._mask_in(info)) is not None:
             frames[MASK] = mask
         return frames
 
-    def _mask(self, info: dict[str, Any]) -> np.ndarray | None:
-        masks = info.get("action_mask", self._ask_masks and self._ask_masks())
-        if masks is None or self._maskable is None:
+    def _mask_in(self, info: dict[str, Any]) -> np.ndarray | None:
+        if self._maskable is None or (masks := info.get("action_mask")) is None:
             return None
-        return self._maskable.stack_masks(masks, self.n, self.name)
+        mask = self._maskable.stack_masks(masks, self.n, self.name)
+        if "_action_mask" in info:  # Gymnasium fills in zeros for the streams that gave none
+            mask[np.logical_not(info["_action_mask"])] = True
+        return mask
 
     def get_state(self) -> dict[str, Any]:
         if has_own_state(self._env):
@@ -117,7 +125,7 @@ def _mask_method(env: Any) -> Callable[[], Any] | None:
 
 
 def _patched(frames: Frames, rows: list[int], patch: Frames) -> Frames:
-    patched = {name: values.copy() for name, values in frames.items()}
-    for name in patched.keys() & patch.keys():
-        patched[name][rows] = patch[name]
-    return patched
+    n = len(next(iter(frames.values())))
+    order = np.arange(n)
+    order[rows] = n + np.arange(len(rows))
+    return select(concatenate_frames([frames, patch]), order)

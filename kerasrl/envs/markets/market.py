@@ -31,7 +31,6 @@ class Market:
         tables = [features_of(bars, self.feature_source) for bars in assets.values()]
         if any(list(table) != list(tables[0]) for table in tables):
             raise PricesError("The feature function must give the same columns for every asset.")
-        self.feature_names = list(tables[0])
         self.first_bar = max(warm_up(table, "feature") for table in tables) + s.window - 1
         self._features = np.ascontiguousarray(np.stack(tables, axis=1), np.float32)
         self._offsets = np.arange(1 - s.window, 1)
