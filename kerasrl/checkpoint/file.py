@@ -13,7 +13,8 @@ import numpy as np
 
 from kerasrl.checkpoint.atomic import replacing
 from kerasrl.checkpoint.blocks import blocks
-from kerasrl.checkpoint.contained import check_is_inside, member_names
+from kerasrl.checkpoint.contained import check_storage, member_names
+from kerasrl.checkpoint.damage import reading
 from kerasrl.checkpoint.new_hdf5 import new_hdf5
 from kerasrl.checkpoint.tree import ARRAY_KINDS, Keys, Tree, join, split
 from kerasrl.errors import FileError
@@ -71,17 +72,21 @@ def opened(
     path: Path, kind: str, only: Iterable[str] | None = None, left_on_disk: Keys | None = None
 ) -> Iterator[dict[str, Tree]]:
     """As `read`. Arrays under the keys `left_on_disk` are checked, but read only when sliced."""
-    if not path.is_file():
-        raise FileError(f"There is no file {path}.")
     with ExitStack() as stack:
-        try:
-            datasets = _datasets(stack.enter_context(h5py.File(path, "r")), path)
+        with reading(path, f"is damaged, or isn't a kerasrl {kind} file"):
+            if not path.is_file():
+                raise FileError(f"There is no file {path}.")
+            file = stack.enter_context(h5py.File(path, "r"))
+            datasets = _datasets(file, path)
+            if (size := sum(data.nbytes for data in datasets.values())) > file.id.get_filesize():
+                raise ValueError(f"it declares {size:,} bytes of arrays, more than it has")
             manifest = _manifest(datasets, path, kind)
             sums = manifest["checksums"]
 
             def array(index: int, keys: Keys) -> Any:
                 name = f"{_ARRAYS}/{index}"
-                return _verified(datasets[name], sums[name], in_memory=keys[:-1] != left_on_disk)
+                # Each is named once, or a small file could have one read a million times.
+                return _verified(datasets.pop(name), sums[name], keys[:-1] != left_on_disk)
 
             if only is None:
                 for name in sums:
@@ -89,14 +94,6 @@ def opened(
                         _verified(datasets[name], sums[name])
             stored = manifest["parts"]
             parts = {name: join(stored[name], array, (name,)) for name in only or stored}
-        except FileError:
-            raise
-        except PermissionError:
-            raise FileError(f"Can't read {path}: permission denied.") from None
-        except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
-            raise FileError(
-                f"{path} is damaged, or isn't a kerasrl {kind} file: {error}."
-            ) from None
         yield parts
 
 
@@ -111,11 +108,11 @@ def kind_of(path: Path) -> str | None:
 
 
 def _datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
-    """Every dataset by name. Refuses whatever would reach outside the file, or outgrow it."""
+    """Every dataset by name. Refuses whatever would reach outside the file."""
     names = member_names(file, path)
     datasets = {name: item for name in names if isinstance(item := file[name], h5py.Dataset)}
     for name, data in datasets.items():
-        check_is_inside(data.id, name, path)
+        check_storage(data.id, name, path)
     return datasets
 
 
@@ -135,8 +132,8 @@ def _manifest(datasets: dict[str, h5py.Dataset], path: Path, kind: str) -> dict[
 
 
 def _verified(data: h5py.Dataset, checksum: int, in_memory: bool = True) -> Any:
-    if data.dtype.kind not in ARRAY_KINDS or data.nbytes > data.file.id.get_filesize():
-        raise ValueError(f"{data.name} declares an array that the file can't hold")
+    if data.dtype.kind not in ARRAY_KINDS:
+        raise ValueError(f"{data.name} isn't an array of numbers")
     array = np.asarray(data[()]) if in_memory else data
     if _checksum(array) != checksum:
         raise ValueError(f"{data.name} fails its checksum")

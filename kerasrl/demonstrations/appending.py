@@ -4,10 +4,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from kerasrl.checkpoint import file
 from kerasrl.collection.controls import actions_of
 from kerasrl.collection.stepper import Stepper
-from kerasrl.demonstrations.container import Demonstrations
+from kerasrl.demonstrations.container import Demonstrations, read_own_format
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.demonstrations.matching import matched
 from kerasrl.errors import DemonstrationsError, FileError
@@ -33,7 +32,7 @@ class GrowingFile:
         stepper, refusal = self._stepper, "It is unchanged. Choose another file to record into."
         try:
             # Only our own format: adding to another would replace it.
-            held = Demonstrations.from_state(file.read(self.path, file.DEMONSTRATIONS))
+            held = read_own_format(self.path)
         except FileError as error:
             raise FileError(f"{error} {refusal}") from None
         if held.env_id not in (None, stepper.name):

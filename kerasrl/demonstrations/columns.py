@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -23,16 +24,16 @@ def plain(name: str) -> str:
 
 def family(name: str) -> tuple[str, tuple[int, ...]]:
     """A name's stem and indices: pos and (1,) for `pos_1`."""
-    stem = re.sub(r"(_?\d)+$", "", plain(name))
+    stem = plain(name).rstrip("_0123456789")
     return stem, tuple(map(int, re.findall(r"\d+", plain(name)[len(stem) :])))
 
 
 def by_index(names: Sequence[str]) -> list[str]:
     """In their own order, except that x_2 takes its place before x_10."""
-    stems = [family(name)[0] for name in names]
-    ordered = sorted(names, key=family)
-    queues = {stem: iter([x for x in ordered if family(x)[0] == stem]) for stem in set(stems)}
-    return [next(queues[stem]) for stem in stems]
+    queues: dict[str, deque[str]] = defaultdict(deque)
+    for name in sorted(names, key=family):
+        queues[family(name)[0]].append(name)
+    return [queues[family(name)[0]].popleft() for name in names]
 
 
 class Columns(NamedTuple):

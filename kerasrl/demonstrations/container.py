@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from kerasrl.checkpoint import file
+from kerasrl.checkpoint import damage, file
 from kerasrl.collection.source import opened
-from kerasrl.collection.spaces import describe_space, rebuild_space
+from kerasrl.collection.spaces import Layout, describe_space, rebuild_space
 from kerasrl.collection.stepper import Stepper
 from kerasrl.demonstrations import pong, recording, rules, sources, to_minari
 from kerasrl.demonstrations.columns import Columns
@@ -85,8 +85,7 @@ class Demonstrations:
     def _read(cls, path: Path, columns: Any, actions: Any) -> "Demonstrations":
         if reading := recognition.read(path, columns, actions):
             return cls(**reading._asdict(), source=str(path))
-        demos = cls.from_state(file.read(path, file.DEMONSTRATIONS))
-        return replace(demos, source=str(path), format=_OUR_FORMAT)
+        return replace(read_own_format(path), source=str(path), format=_OUR_FORMAT)
 
     def _settled(self, terminal: bool, time_limit: int | None) -> "Demonstrations":
         episodes, notes = settled(self.episodes, self.notes, terminal, time_limit)
@@ -235,12 +234,23 @@ class Demonstrations:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Demonstrations":
-        return cls(
+        """Raises ValueError, or the like, if the state doesn't hold together."""
+        demos = cls(
             Episodes(**state["episodes"]),
             rebuild_space(state["observation_space"]),
-            state["action_space"] and rebuild_space(state["action_space"]),
+            None if state["action_space"] is None else rebuild_space(state["action_space"]),
             state["env_id"],
             state["player"],
-            notes=state.get("notes", ()),
+            notes=tuple(state.get("notes", ())),
             columns=Columns(**state["columns"]) if state.get("columns") else None,
         )
+        demos.episodes.check(Layout(demos.observation_space))
+        env_id = "" if demos.env_id is None else demos.env_id
+        if not all(isinstance(text, str) for text in (env_id, demos.player, *demos.notes)):
+            raise ValueError("its environment, player and notes aren't all text")
+        return demos
+
+
+def read_own_format(path: Path) -> Demonstrations:
+    with damage.reading(path):
+        return Demonstrations.from_state(file.read(path, file.DEMONSTRATIONS))

@@ -36,6 +36,22 @@ class Episodes(NamedTuple):
     def has_unknown_end(self) -> np.ndarray:
         return ~(self.terminated | self.truncated)
 
+    def check(self, layout: Layout) -> None:
+        """Raises ValueError unless the arrays agree with one another and with the space."""
+        lengths, steps = self.lengths, len(self.actions)
+        if lengths.dtype.kind not in "iu" or lengths.ndim != 1 or not lengths.size:
+            raise ValueError("it has no episodes")
+        if lengths.min() < 1 or sum(lengths.tolist()) != steps or not self.actions.size:
+            raise ValueError(f"the episodes' lengths don't add up to the {steps:,} actions")
+        if (self.rewards.shape, self.rewards.dtype.kind) != ((steps,), "f"):
+            raise ValueError("there isn't one reward for each action")
+        if any((flags.shape, flags.dtype) != (lengths.shape, bool) for flags in self[4:]):
+            raise ValueError("there isn't one set of end flags for each episode")
+        if any(values.shape[:1] != (steps + len(lengths),) for values in self.frames.values()):
+            raise ValueError("there isn't one observation for each action and each episode")
+        if any(self.frames[x.name].shape[1:] != x.space.shape for x in layout.leaves):
+            raise ValueError("the observations don't have the shape of their space")
+
     def pick(self, indices: np.ndarray) -> "Episodes":
         def spans(sizes: np.ndarray) -> np.ndarray:
             chosen = sizes[indices]

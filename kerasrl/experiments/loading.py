@@ -11,12 +11,14 @@ import gymnasium as gym
 
 from kerasrl.callbacks.run_folder import RunFolder
 from kerasrl.checkpoint import file
+from kerasrl.checkpoint.damage import reading
 from kerasrl.collection.preparation import object_settings
 from kerasrl.collection.source import is_object, named_wrappers
 from kerasrl.collection.spaces import rebuild_space
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import EnvError, FileError, SettingsError, did_you_mean
 from kerasrl.experiments.building import agent_class
+from kerasrl.experiments.declared import check_header, check_network_fits, check_state
 from kerasrl.experiments.migration import migrate
 from kerasrl.settings import shipped
 from kerasrl.settings.agent import NETWORKS, AgentSettings
@@ -74,33 +76,42 @@ def load(
     """
     path = checkpoint_path(source)
     with file.opened(path, file.CHECKPOINT, left_on_disk=_REPLAY) as parts:
-        migrate(parts)
-        header, cls = parts["header"], agent_class(parts["header"]["agent"])
+        with reading(path):
+            migrate(parts)
+            check_header(header := parts["header"])
+            check_network_fits(header, path.stat().st_size)
+            spaces = {x: rebuild_space(header[x]) for x in ("observation_space", "action_space")}
+            demos = parts["demonstrations"] and Demonstrations.from_state(parts["demonstrations"])
+        cls = agent_class(header["agent"])
+        stored = cls.settings_class.parse(header["settings"])
         from keras.saving import custom_object_scope
 
         from kerasrl.networks.description import describe, layer_kinds, rebuild
 
-        settings = _overridden(cls.settings_class, header, overrides, env)
+        settings = _overridden(stored, header, overrides, env)
         if header["network"] and "network" not in overrides:
-            settings["network"] = rebuild(header["network"], custom_objects or {}, path)
+            with reading(path, "has a network that can't be rebuilt"):
+                settings["network"] = rebuild(header["network"], custom_objects or {}, path)
         elif "network" not in overrides and settings.get("network") not in NETWORKS:
             raise FileError(f"{path} is refused: it names a network that it doesn't describe.")
-        demos = parts["demonstrations"] and Demonstrations.from_state(parts["demonstrations"])
         if demos:
             # They were checked against the environment when the agent was first made.
-            settings["demos"] = replace(demos, source=settings["demos"], env_id=None)
+            settings["demos"] = replace(demos, source=settings.get("demos"), env_id=None)
         with custom_object_scope(dict(custom_objects or {})):
-            agent = _made(cls, header, settings, env, set(overrides), path)
+            agent = _made(cls, header, settings | spaces, env, set(overrides), path)
         if agent.own_network and layer_kinds(describe(agent.own_network)) != (
             kinds := layer_kinds(header["network"])
         ):
             raise SettingsError(
                 f"The network's layers aren't those that the checkpoint holds: {', '.join(kinds)}."
             )
-        _check_test_stays_unseen(header["recipe"].get("settled", {}), agent.recipe.settled)
-        agent.set_state(parts["state"])
+        fresh = agent.get_state(replay=False)
+        with reading(path, "has a state that can't be put back"):
+            _check_test_stays_unseen(header["recipe"]["settled"], agent.recipe.settled)
+            check_state(parts["state"], fresh)
+            agent.set_state(parts["state"])
     if demos:
-        agent.demos = replace(demos, source=header["settings"]["demos"])
+        agent.demos = replace(demos, source=stored.demos)
     return agent
 
 
@@ -117,14 +128,13 @@ def _made(
     if missing and env is not None:
         raise EnvError(f"{path} needs {missing}.")
     env_id = None if missing else header["recipe"]["env_id"]
-    spaces = {name: rebuild_space(header[name]) for name in ("observation_space", "action_space")}
     try:
-        agent = cls(env_id if env is None else env, **spaces, **settings)
-    except EnvError as error:
+        agent = cls(env_id if env is None else env, **settings)
+    except (EnvError, OSError) as error:  # such as a data file or a device that isn't here
         if env is not None or env_id is None or overridden:
             raise
         missing = f"its environment, passed as env=. {str(error).rstrip('.')}"
-        agent = cls(None, **spaces, **settings)
+        agent = cls(None, **settings)
     if missing:
         unstored = list(dict.fromkeys(header["recipe"]["unstored"] + agent.recipe.unstored))
         agent.recipe = type(agent.recipe)(**header["recipe"] | {"unstored": unstored})
@@ -135,21 +145,21 @@ def _made(
 
 
 def _overridden(
-    settings_class: type[AgentSettings], header: dict[str, Any], overrides: dict[str, Any], env: Any
+    before: AgentSettings, header: dict[str, Any], overrides: dict[str, Any], env: Any
 ) -> dict[str, Any]:
-    stored, implied = header["settings"], {}
+    settings_class, implied = type(before), {}
     if is_object(env):
         implied = {"n_envs": object_settings(env)["n_envs"], "env_kwargs": {}, "vectorize": "none"}
     elif overrides.get("single_env"):
         implied = {"n_envs": 1, "vectorize": "none"}
     elif "n_envs" in overrides:
         implied = {"single_env": False}
-    values = stored | implied | overrides
+    values = header["settings"] | implied | overrides
     if "env_kwargs" in overrides and env in (None, header["recipe"]["env_id"]):
         values["env_kwargs"] = _with_settled(header["recipe"], overrides["env_kwargs"])
     if isinstance(overrides.get("demos"), Demonstrations):
         raise SettingsError("demos can't be changed when loading: the checkpoint holds its own.")
-    before, after = settings_class.parse(stored), settings_class.parse(values)
+    after = settings_class.parse(values)
     is_own_again = header["network"] and after.network not in ("auto", *NETWORKS)
     for name in overrides.keys() - ({"network"} if is_own_again else set()):
         was = "your own" if name == "network" and header["network"] else getattr(before, name)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any, Self
 
 import pydantic
-import yaml
 
 from kerasrl.errors import FileError, SettingsError, did_you_mean
 from kerasrl.settings import shipped
 from kerasrl.settings.agent import AgentSettings
 from kerasrl.settings.registry import settings_class
 from kerasrl.settings.schema import Whole
+from kerasrl.settings.yaml_text import MOST_BYTES, parse_yaml, yaml_line
 
 DEFAULT_STEPS = 100_000
-_MOST_VALUES, _MOST_BYTES = 100_000, 1_000_000
 _HELP = {
     "agent": "The algorithm.",
     "env": "A Gymnasium id; `module:Id` imports your module first.",
@@ -61,74 +60,26 @@ class Config:
         values = {"agent": agent, "env": self.env, "steps": self.steps}
         entries = []
         for name, value in (values | self.settings.model_dump(mode="json")).items():
-            line = yaml.safe_dump(
-                {name: value}, default_flow_style=True, sort_keys=False, width=1e9
-            )
-            entries.append(f"# {_HELP.get(name) or self.settings.help(name)}\n{line.strip()[1:-1]}")
+            explanation = _HELP.get(name) or self.settings.help(name)
+            entries.append(f"# {explanation}\n{yaml_line(name, value)}")
         return "\n\n".join(entries) + "\n"
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where PyYAML would keep the last in silence."""
-
-    def construct_document(self, node: yaml.Node) -> Any:
-        """Aliases let a few lines stand for billions of values, so those are counted first."""
-        waiting, seen = [node], 0
-        while waiting:
-            inner = waiting.pop()
-            if isinstance(inner, yaml.CollectionNode):
-                waiting += [x for y in inner.value for x in (y if isinstance(y, tuple) else [y])]
-                if (seen := seen + len(inner.value)) > _MOST_VALUES:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"it expands to over {_MOST_VALUES:,} values"
-                    )
-        return super().construct_document(node)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-    def construct_whole(self, node: yaml.ScalarNode) -> int | str:
-        """YAML 1.1 would read 010 as 8, and 12:30 as 750."""
-        digits = node.value.replace("_", "")
-        return int(digits) if digits.lstrip("+-").isdigit() else node.value
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
-# A date stays text, which a checkpoint can hold.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
-
-
-def parse_yaml(text: str | bytes, where: object) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SettingsError(f"{where} isn't valid YAML{line}: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        reason = str(error).splitlines()[0]
-        raise SettingsError(f"{where} isn't YAML text in UTF-8: {reason}.") from None
 
 
 def read_config(source: str | os.PathLike[str]) -> dict[str, Any]:
     """The values in a YAML file or a shipped config, not yet checked."""
     path, names = Path(source).expanduser(), shipped.configs()
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113, never raises
         if path.as_posix() not in names:
             raise FileError(
                 f"{source} is neither a file nor a shipped config."
                 f"{did_you_mean(str(source), names)} `kerasrl list` shows them all."
             )
         path = names[path.as_posix()]
-    if path.stat().st_size > _MOST_BYTES:
-        raise SettingsError(
-            f"{path} is over {_MOST_BYTES:,} bytes, which is too long for a config."
-        )
-    values = parse_yaml(path.read_bytes(), path)
+    try:
+        with path.open("rb") as stream:
+            values = parse_yaml(stream.read(MOST_BYTES + 1), path)
+    except OSError as error:
+        raise FileError(f"Can't read {path}: {error.strerror}.") from None
     if not isinstance(values, dict):
         raise SettingsError(f"{path} must hold lines of `name: value`, such as `agent: dqn`.")
     demos = values.get("demos")
@@ -139,7 +90,8 @@ def read_config(source: str | os.PathLike[str]) -> dict[str, Any]:
 
 def is_demonstrations(path: Path) -> bool:
     """A folder that merely shares a shipped name, as a task's folder of configs does, isn't."""
-    return path.is_file() or (path.is_dir() and path.name not in shipped.demonstrations())
+    is_file, is_folder = os.path.isfile(path), os.path.isdir(path)  # noqa: PTH112, PTH113
+    return is_file or (is_folder and path.name not in shipped.demonstrations())
 
 
 def with_assignments(values: Mapping[str, Any], assignments: Iterable[str]) -> dict[str, Any]:

@@ -9,6 +9,18 @@ import pandas as pd
 
 from kerasrl.errors import TableError
 
+MAX_COLUMNS, MAX_CELLS = 10_000, 200_000_000
+
+
+def check_size(width: int, rows: int = 1) -> None:
+    """pandas pads each row to the widest, so a small file can stand for a huge table."""
+    if width > MAX_COLUMNS:
+        raise TableError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
+    if width * rows > MAX_CELLS:
+        raise TableError(
+            f"It has {rows:,} rows of up to {width:,} cells, and the limit is {MAX_CELLS:,} cells."
+        )
+
 
 def read_cells(
     body: bytes, above: int, separator: str, named: int, width: int, marks: set[str], **options: Any
@@ -17,6 +29,8 @@ def read_cells(
 
     The header has `named` cells, and the longest row `width`. `options` go to `read_csv`.
     """
+    feeds, returns = body.count(b"\n"), body.count(b"\r")
+    check_size(width, feeds + returns - (body.count(b"\r\n") if returns else 0))
     try:
         # pandas cuts a first row that is too long, and only warns.
         with warnings.catch_warnings():

@@ -1,6 +1,7 @@
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -8,6 +9,7 @@ import kerasrl
 from kerasrl.checkpoint import blocks, file
 from kerasrl.errors import EnvError, FileError, SettingsError
 from kerasrl.experiments.loading import MissingEnvironmentWarning
+from tests.checkpoint.forged import FIXTURES
 from tests.envs import Signs
 from tests.small import small, weights
 
@@ -114,3 +116,15 @@ def test_a_network_that_a_file_only_names_is_never_imported():
     file.write(Path("named.h5"), file.CHECKPOINT, parts)
     with pytest.raises(FileError, match="doesn't describe"):
         kerasrl.load("named.h5")
+
+
+def test_an_environment_that_cannot_open_its_device_leaves_an_agent_that_acts(monkeypatch):
+    def unplugged():
+        raise OSError("the arm is unplugged")
+
+    monkeypatch.setitem(
+        gym.registry, "Signs-v0", gym.envs.registration.EnvSpec("Signs-v0", unplugged)
+    )
+    with pytest.warns(MissingEnvironmentWarning, match="the arm is unplugged"):
+        agent = kerasrl.load(FIXTURES / "version_1/dqn.h5")
+    assert agent.predict([1, 1]) in agent.action_space

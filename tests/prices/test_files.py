@@ -12,9 +12,10 @@ import pandas as pd
 import pytest
 
 from kerasrl import read_prices
-from kerasrl.envs.prices.files import MAX_BYTES, MAX_COLUMNS
+from kerasrl.envs.prices.files import MAX_BYTES
 from kerasrl.envs.prices.reading import as_prices
 from kerasrl.errors import PricesError
+from kerasrl.tables.cells import MAX_COLUMNS
 
 
 def read(text, encoding="utf-8", **options):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from kerasrl import Demonstrations
 from kerasrl.collection.preparation import prepare
 from kerasrl.errors import KerasRLError, SettingsError
 from kerasrl.settings import shipped
@@ -97,3 +98,40 @@ def test_yaml_that_expands_without_end_is_refused(text):
     Path("config.yaml").write_text(text)
     with pytest.raises(SettingsError, match="expands to over 100,000 values"):
         read_config("config.yaml")
+
+
+def test_an_exponent_makes_a_number_inside_env_kwargs_too():
+    config = parsed(CLEAN + "env_kwargs: {fee: 1e-3, size: 2.5e3, name: '1e3'}")
+    assert config.settings.env_kwargs == {"fee": 0.001, "size": 2500, "name": "1e3"}
+    assert parsed(config.to_yaml()) == config
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("demos: \u201cmine.h5\u201d", "line 5: it has curly quotation marks"),
+        ("gamma:\xa00.9\ntau: 1", "isn't valid YAML on line [56]"),
+        ("env_kwargs:\n\xa0\xa0fee: 1", "line 6: it has a no-break space"),
+        ("env_kwargs:\n\tfee: 1", "line 6: .*Use spaces, not tabs"),
+        (r'demos: "C:\new\table.csv"', "line 5: .*Write a Windows path with /"),
+        (r'demos: "C:\Users\table.csv"', "line 5: .*Write a Windows path with /"),
+        ("```", "line 5: .*Take out the lines of ```"),
+        ("double: !!bool maybe", "can't convert: 'maybe'"),
+        ("# café".encode("cp1252"), "isn't YAML text in UTF-8"),
+    ],
+)
+def test_what_an_editor_or_a_web_page_slipped_in_is_named(line, cause):
+    with pytest.raises(SettingsError, match=cause):
+        parsed(CLEAN.encode() + (line.encode() if isinstance(line, str) else line))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_and_its_table_in_a_folder_with_spaces_and_accents(encoding):
+    folder = Path("Mes données [2024]")
+    folder.mkdir()
+    (folder / "été 1.csv").write_text(
+        "débit\taction\treward\n0,5\t1\t2,5\n", encoding, newline="\r\n"
+    )
+    (folder / "a b.yaml").write_text(CLEAN + "demos: été 1.csv\n", encoding, newline="\r\n")
+    config = Config.parse(read_config(folder / "a b.yaml"))
+    assert Demonstrations.load(config.settings.demos).returns.tolist() == [2.5]

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import psutil
 
-from kerasrl.checkpoint.contained import check_is_inside, member_names
+from kerasrl.checkpoint.contained import check_storage, member_names
 from kerasrl.checkpoint.tree import ARRAY_KINDS
 from kerasrl.demonstrations.episodes import check_is_finite, checked_flags
 from kerasrl.errors import DemonstrationsError, FileError
@@ -82,20 +82,25 @@ class Arrays(ABC):
     def flags(self, name: str, steps: int) -> np.ndarray:
         return checked_flags(self.read(name), name, steps)
 
-    def reserve(self, name: str, size: int, stored: int) -> None:
-        """Call before making an array of `size` bytes from `stored` bytes of the file."""
+    def reserve(self, name: str, shape: tuple[int, ...], itemsize: int, stored: int) -> None:
+        """Call before making such an array from `stored` bytes of the file."""
+        # Rows of no width cost nothing here, but each is a step with a reward and flags.
+        size = math.prod(max(1, n) for n in (*shape, itemsize))
         self._bytes += size
-        for declared, held in ((size, stored), (self._bytes, self._file_bytes)):
-            if declared > _ALWAYS_ALLOWED_BYTES + _MOST_COMPRESSION * held:
-                raise FileError(
-                    f"{self.path} is refused: with {name} it declares {declared:,} bytes of "
-                    f"arrays, but stores only {held:,}."
-                )
+        self._check_ratio(name, size, stored)
+        self._check_ratio(name, self._bytes, self._file_bytes)
         if _COPIES_WHILE_LOADING * self._bytes > self._memory:
             raise FileError(
                 f"{self.path} is too large: loading {name} needs over "
                 f"{_COPIES_WHILE_LOADING * self._bytes / 1e9:,.1f} GB, and this machine has "
                 f"{self._memory / 1e9:,.1f} GB of memory."
+            )
+
+    def _check_ratio(self, name: str, declared: int, held: int) -> None:
+        if declared > _ALWAYS_ALLOWED_BYTES + _MOST_COMPRESSION * held:
+            raise FileError(
+                f"{self.path} is refused: with {name} it declares {declared:,} bytes of arrays, "
+                f"but stores only {held:,}."
             )
 
 
@@ -108,11 +113,13 @@ class HDF5Arrays(Arrays):
 
     def raw(self, name: str) -> np.ndarray:
         data = h5py.h5d.open(self._id, name.encode())
-        check_is_inside(data, name, self.path)
+        check_storage(data, name, self.path)
         shape, dtype = data.shape, data.dtype
-        self.reserve(name, math.prod(shape) * dtype.itemsize, data.get_storage_size())
-        if dtype.kind not in ARRAY_KINDS:
+        self.reserve(name, shape, dtype.itemsize, data.get_storage_size())
+        if h5py.check_vlen_dtype(dtype) == np.uint8:  # Minari's JPEGs
             return np.asarray(h5py.Dataset(data)[()])
+        if dtype.kind not in ARRAY_KINDS:
+            return np.empty(0, dtype)  # refused by `read`, so never fetched
         array = np.empty(shape, dtype)
         data.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
         return array
@@ -125,14 +132,21 @@ class NpzArrays(Arrays):
 
     def raw(self, name: str) -> np.ndarray:
         npy, entry = np.lib.format, self._archive.getinfo(f"{name}.npy")
+        # zipfile unpacks the other kinds with no bound on their size.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise FileError(
+                f"{self.path} is refused: {name} isn't compressed as NumPy does it. Save it again "
+                "with numpy.savez_compressed."
+            )
+        stored = min(entry.compress_size, self._file_bytes)
+        self._check_ratio(name, entry.file_size, stored)  # its header may be that long
         with self._archive.open(entry) as stream:
             is_old = npy.read_magic(stream) == (1, 0)
             header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
             shape, _, dtype = header(stream)
             if dtype.hasobject:
                 raise pickle_refusal(self.path, f"its {name} is a pickle")
-            stored = min(entry.compress_size, self._file_bytes)
-            self.reserve(name, math.prod(shape) * dtype.itemsize, stored)
+            self.reserve(name, shape, dtype.itemsize, stored)
             stream.seek(0)
             return npy.read_array(stream, allow_pickle=False)
 

@@ -31,7 +31,7 @@ def read(path: Path, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> R
         flags["breaks"] = breaks
 
     observed = [name for names in parts.values() for name in names]
-    after = {name: following(name, table.names) for name in observed}
+    after = following(observed, table.names)
     has_next = all(x and table.is_complete(x) for x in after.values())
     used = parts | roles | ({"next": [str(x) for x in after.values()]} if has_next else {})
     left_out = [name for name in table.names if not any(name in x for x in used.values())]

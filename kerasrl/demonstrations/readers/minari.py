@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -47,6 +46,9 @@ def read(arrays: Arrays) -> Reading:
     if (declared := int(metadata.get("total_episodes", len(groups)))) > len(groups):
         raise DemonstrationsError(f"It should hold {declared} episodes, but has {len(groups)}.")
     ours, notes = metadata.get(OURS, {}), list[str]()
+    if 0 < declared < len(groups):  # Minari counts an episode once it is whole, and reads no others
+        notes.append(f"{len(groups) - declared} episode(s) beyond total_episodes are left out.")
+        groups = groups[:declared]
     observation_space, action_space = (
         _space(json.loads(metadata[key]), notes) if key in metadata else None
         for key in ("observation_space", "action_space")
@@ -125,7 +127,7 @@ def _observations(arrays: Arrays, name: str, space: Any) -> Any:
 def _decoded(arrays: Arrays, name: str, jpegs: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     from PIL import Image
 
-    arrays.reserve(name, len(jpegs) * math.prod(shape), sum(map(len, jpegs)))
+    arrays.reserve(name, (len(jpegs), *shape), 1, sum(map(len, jpegs)))
     pictures = np.empty((len(jpegs), *shape), np.uint8)
     for index, jpeg in enumerate(jpegs):
         try:

@@ -1,9 +1,7 @@
 """Tells a file's format from its contents, and hands it to that format's reader."""
 
 import re
-import tokenize
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any
 
 import h5py
 
+from kerasrl.checkpoint import damage
 from kerasrl.demonstrations.readers import (
     d3rlpy,
     d4rl,
@@ -28,25 +27,13 @@ from kerasrl.tables.text import SPREADSHEET, other_kind
 _READERS = (minari, robomimic, d3rlpy, imitation, stable_baselines, d4rl)
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([dl]p\d+\n|[\]}]q\x00|c[\w.]+\n\w+\n(p\d+\n|q\x00)")
 _OTHER_FILES = {rb"\x93NUMPY": "holds a single array. Pass yours to Demonstrations.from_arrays"}
-# How h5py, zipfile, NumPy and Gymnasium fail on what a damaged file holds.
-_DAMAGE = (
-    *(OSError, EOFError, RuntimeError, LookupError, ValueError, TypeError, AttributeError),
-    *(
-        AssertionError,
-        OverflowError,
-        SyntaxError,
-        tokenize.TokenError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ),
-)
 
 
 def read(
     path: Path, columns: Mapping[str, Any] | None, actions: Mapping[Any, Any] | None
 ) -> Reading | None:
     """None for a file in kerasrl's own format."""
-    with _naming(path):
+    with _naming(path), damage.reading(path):
         with path.open("rb") as stream:
             head = stream.read(4_096)
         is_zip = head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
@@ -97,7 +84,3 @@ def _naming(path: Path) -> Iterator[None]:
         raise
     except KerasRLError as error:
         raise DemonstrationsError(f"{path}: {error}") from None
-    except PermissionError:
-        raise FileError(f"Can't read {path}: permission denied.") from None
-    except _DAMAGE as error:
-        raise FileError(f"{path} is damaged: {str(error).rstrip('.')}.") from error

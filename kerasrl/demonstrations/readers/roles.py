@@ -85,11 +85,16 @@ class Roles:
         return parts, {role: found for role, found in roles.items() if found}
 
 
-def following(name: str, names: list[str]) -> str | None:
-    """The column with this one's value after the step: next_x or x_next."""
-    stem, indices = family(name)
-    wanted = [(f"next_{stem}", indices), (f"{stem}_next", indices), (f"{plain(name)}_next", ())]
-    return next((other for other in names if family(other) in wanted), None)
+def following(observed: list[str], names: list[str]) -> dict[str, str | None]:
+    """For each of `observed`, the column with its value after the step: next_x or x_next."""
+    by_family = {family(name): name for name in reversed(names)}
+
+    def after(name: str) -> str | None:
+        stem, index = family(name)
+        wanted = [(f"next_{stem}", index), (f"{stem}_next", index), (f"{plain(name)}_next", ())]
+        return next((by_family[x] for x in wanted if x in by_family), None)
+
+    return {name: after(name) for name in observed}
 
 
 def _by_name(role: str, names: list[str]) -> list[str]:

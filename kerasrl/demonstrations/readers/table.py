@@ -12,7 +12,7 @@ import pandas as pd
 
 from kerasrl.demonstrations.readers.reading import UnknownFormatError
 from kerasrl.errors import DemonstrationsError, TableError
-from kerasrl.tables.cells import check_width, read_cells
+from kerasrl.tables.cells import check_size, check_width, read_cells
 from kerasrl.tables.numbers import decimal_marks, numbers_in, readings
 from kerasrl.tables.text import LINES_ABOVE_HEADER, SEPARATORS, as_utf_8, split
 
@@ -32,6 +32,7 @@ class Table:
         lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
         top = list(islice(lines, LINES_ABOVE_HEADER + _SAMPLE_ROWS))
         above, separator, header = _header(path, top[:LINES_ABOVE_HEADER], roles_in)
+        check_size(len(header))
         sample = split(top[above + 1 :], separator)
         self._marks = decimal_marks(sample)
         width = max(map(len, [header, *sample]))
@@ -82,10 +83,12 @@ class Table:
 
     def _spread_lists(self) -> None:
         """A cell such as `[0.1, 0.2]`, as pandas writes an array, becomes a column an entry."""
-        parts = []
+        parts, spread = [], 0
         for name, cells in self.cells.items():
             if cells.dtype.kind == "O" and _LIST.fullmatch(str(next(iter(cells.dropna()), ""))):
                 inner = cells.str.replace(_LIST, r"\1", regex=True).str.replace(",", " ")
+                spread += int(inner.str.count(r"\S+").max())
+                check_size(spread, len(inner))
                 cells = inner.str.split(expand=True).add_prefix(f"{name}_")
             parts.append(cells)
         if any(part.ndim == 2 for part in parts):

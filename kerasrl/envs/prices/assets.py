@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kerasrl.envs.prices.bars import bars, check_closes, check_points, in_order
-from kerasrl.envs.prices.names import assets_and_fields, is_close, named, role_of, spelt_out
+from kerasrl.envs.prices.names import assets_and_fields, is_close, key, named, role_of, spelt_out
 from kerasrl.envs.prices.rows import timed_rows
 from kerasrl.envs.prices.sheet import Sheet
 from kerasrl.envs.prices.times import Times
@@ -65,6 +65,8 @@ def _by_layout(sheet: Sheet, times: Times) -> pd.DataFrame:
     ticker = _ticker_column(sheet, times, columns)
     columns = {name: column for name, column in columns.items() if column != ticker}
     if not any(map(is_close, columns)):
+        sheet, columns = _with_middle(sheet, columns)
+    if not any(map(is_close, columns)):
         columns = {name: column for name, column in columns.items() if sheet.is_numeric(column)}
         pairs = {columns[name]: pair for name, pair in assets_and_fields(list(columns)).items()}
         closes = [column for column, (_, field) in pairs.items() if is_close(field)]
@@ -85,6 +87,21 @@ def _by_layout(sheet: Sheet, times: Times) -> pd.DataFrame:
         else:
             return _closes(sheet, times, columns)
     return bars(sheet, times, columns) if ticker is None else _by_row(sheet, times, columns, ticker)
+
+
+def _with_middle(sheet: Sheet, columns: dict[str, int]) -> tuple[Sheet, dict[str, int]]:
+    """A bid and an ask are one asset's: the close is halfway, and the spread is between them."""
+    by_key = {key(name).removesuffix("price"): column for name, column in columns.items()}
+    if not {"bid", "ask"} <= by_key.keys():
+        return sheet, columns
+    bid, ask = (sheet.numbers(by_key[side], is_strict=True) for side in ("bid", "ask"))
+    is_quoted = ~(np.isnan(bid) & np.isnan(ask))
+    sheet.check(by_key["bid"], is_quoted & ~(bid > 0), "but a bid must be a number above zero")
+    sheet.check(by_key["ask"], is_quoted & ~(ask >= bid), "but an ask must be at least its bid")
+    at = len(sheet.names)
+    added = pd.DataFrame({at: (bid + ask) / 2, at + 1: ask - bid}, sheet.cells.index)
+    cells, names = pd.concat([sheet.cells, added], axis=1), [*sheet.names, "close", "spread"]
+    return sheet._replace(cells=cells, names=names), columns | {"close": at, "spread": at + 1}
 
 
 def _named_columns(sheet: Sheet) -> dict[str, int]:

@@ -11,7 +11,7 @@ from kerasrl.envs.prices.times import Times
 from kerasrl.errors import PricesError
 
 Columns = dict[str, np.ndarray]
-_MAX_DECIMALS, _LEAP = 8, 500
+_MAX_DECIMALS, _LEAP, _ENOUGH_PRICES = 8, 500, 10
 _LOST_POINT = (
     "hundreds of times the prices beside it. Has it lost its decimal point? A spreadsheet set to "
     "decimal commas reads 1.182 as 1182: use the file as it was downloaded"
@@ -117,15 +117,22 @@ def _from_metatrader(found: Columns, others: Columns, written: int) -> None:
     for name in [name for name in others if key(name) == "spread"][:1]:
         if (ticks or name.startswith("<")) and not (others[name] % 1 > 0).any():
             others["spread_points"] = others.pop(name)
-            others["spread"] = others["spread_points"] / 10 ** max(written, _decimals(found))
+            others["spread"] = others["spread_points"] / 10 ** _decimals(found, written)
 
 
-def _decimals(found: Columns) -> int:
+def _decimals(found: Columns, written: int) -> int:
     prices = np.concatenate([found[role] for role in PRICES if role in found])
     prices = prices[:: 1 + len(prices) // 100_000]
+    halves = 2 * np.unique(prices[~np.isnan(prices)])
+    if not written and len(halves) >= _ENOUGH_PRICES and set(halves % 2) == {0, 1}:
+        raise PricesError(
+            "The spread is in points, but the prices move in halves and have lost their trailing "
+            "zeros, so a point may be 0.1 or 0.01. Use the file as MetaTrader wrote it, or leave "
+            "the spread out."
+        )
     for decimals in range(_MAX_DECIMALS + 1):
         if not (np.abs(prices.round(decimals) - prices) > 1e-12 * prices).any():
-            return decimals
+            return max(written, decimals)
     raise PricesError(
         "The spread is in points, but the prices have too many decimals to show what a point is. "
         "Round them as the broker quotes them, or leave the spread out."

@@ -12,7 +12,7 @@ from kerasrl.envs.prices.names import PRICES, role_of
 from kerasrl.envs.prices.sheet import BLANKS, Sheet
 from kerasrl.envs.prices.times import is_stamp
 from kerasrl.errors import PricesError
-from kerasrl.tables.cells import check_width, read_cells
+from kerasrl.tables.cells import check_size, check_width, read_cells
 from kerasrl.tables.numbers import amounts, decimal_marks
 from kerasrl.tables.text import (
     COMPRESSED,
@@ -24,7 +24,7 @@ from kerasrl.tables.text import (
     split,
 )
 
-MAX_BYTES, MAX_COLUMNS, MAX_CELLS = 1_000_000_000, 10_000, 200_000_000
+MAX_BYTES = 1_000_000_000
 _SAMPLE_BYTES, _SAMPLE_PLACES, _FOOTER_LINES = 60_000, 20, 50
 _AS_FRAME = "Read it with pandas, and pass the frame"
 _OTHER_FILES = {
@@ -39,14 +39,13 @@ def read_sheet(path: Path, decimal: str | None) -> Sheet:
     data = _text(path)
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     top = list(islice(lines, LINES_ABOVE_HEADER + 20))
-    _check_size(max(line.count(mark) for line in top for mark in SEPARATORS.strip()) + 1, rows=1)
+    check_size(max(line.count(mark) for line in top for mark in SEPARATORS.strip()) + 1)
     header = find_header(top)
     body = data[len("".join(top[: header.above]).encode()) : _footer_start(data, header.separator)]
     del data, lines
     sample = _sample(body, header.separator)
     named = len(header.names)
     width = max(named, *map(len, sample))
-    _check_size(width, body.count(b"\n") or body.count(b"\r"))
     marks = {decimal} if decimal else decimal_marks(sample, amounts)
     texts = {i for row in sample for i, cell in enumerate(row) if is_stamp(cell)}
     texts |= {i for i, name in enumerate(header.names) if role_of(name) == "asset"}
@@ -87,15 +86,6 @@ def _text(path: Path) -> bytes:
     if not data or data.isspace():  # after a byte-order mark
         raise PricesError("It is empty.")
     return data
-
-
-def _check_size(width: int, rows: int) -> None:
-    if width > MAX_COLUMNS:
-        raise PricesError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
-    if width * rows > MAX_CELLS:
-        raise PricesError(
-            f"It has {rows:,} rows of up to {width:,} cells, and the limit is {MAX_CELLS:,} cells."
-        )
 
 
 def _footer_start(data: bytes, separator: str) -> int:

@@ -33,6 +33,7 @@ def find_header(lines: list[str]) -> Header:
     separator, rows, data = _rows(lines)
     width, usual = mode(len(rows[i]) for i in data), median(_filled(rows[i]) for i in data)
     first = next((i for i in data if 2 * _filled(rows[i]) > usual), data[0])
+    _check_two_rows_are_whole(rows[:first], rows[first])
     titles = [i for i in range(first) if _could_be_header(rows[i], usual)]
     if not titles:
         above = next(i for i, row in enumerate(rows) if i == first or (row and is_stamp(row[0])))
@@ -55,6 +56,18 @@ def find_header(lines: list[str]) -> Header:
 
 def is_remark(row: Row) -> bool:
     return not any(is_stamp(cell) or amounts(cell) for cell in _some(row))
+
+
+def _check_two_rows_are_whole(top: list[Row], first_bar: Row) -> None:
+    """With one of yfinance's rows cut short, the other would be taken for the whole header."""
+    rows = [row for row in top if row and (any(row[1:]) or row[0] in ("Price", "Ticker"))]
+    if sorted(row[0] for row in rows) == ["Price", "Ticker"] and is_stamp(first_bar[0]):
+        short, whole = sorted(rows, key=_filled)
+        if _filled(short) < _filled(whole):
+            raise PricesError(
+                f"The header's {short[0]} row has {_filled(short)} cells, and its {whole[0]} row "
+                f"{_filled(whole)}. Was it cut off?"
+            )
 
 
 def _rows(lines: list[str]) -> tuple[str, list[Row], list[int]]:

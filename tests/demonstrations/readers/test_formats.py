@@ -153,3 +153,11 @@ def test_public_files(name, episodes, steps, mean_return, terminated):
     assert (len(demos), demos.steps) == (episodes, steps)
     assert demos.returns.mean() == pytest.approx(mean_return, abs=1e-3)
     assert demos.episodes.terminated.sum() == terminated
+
+
+def test_an_episode_that_minari_had_not_finished_writing_is_left_out():
+    demos = Demonstrations.load(
+        files.minari({"total_episodes": 11}, **{"episode_11/rewards": None})
+    )
+    assert demos.returns.tolist() == files.RETURNS[:11].tolist()
+    assert "1 episode(s) beyond total_episodes" in demos.notes[0]
