@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from kerasrl.cli.markets import AsJson, Changes, PriceFiles, opening
-from kerasrl.cli.options import EnvId, Saved
+from kerasrl.cli.markets import Changes, PriceFiles, opening
+from kerasrl.cli.options import AsJson, EnvId, Saved
 
 
 def backtest(

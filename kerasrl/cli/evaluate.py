@@ -1,11 +1,8 @@
 """kerasrl evaluate"""
 
 import json
-from typing import Annotated
 
-import typer
-
-from kerasrl.cli.options import Assignments, EnvId, Episodes, Saved, Seed
+from kerasrl.cli.options import AsJson, Assignments, EnvId, Episodes, Saved, Seed
 
 
 def evaluate(
@@ -14,7 +11,7 @@ def evaluate(
     seed: Seed = None,
     env: EnvId = None,
     assignments: Assignments = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score an agent; for a run folder, its best one."""
     from kerasrl.cli.session import open_to_act

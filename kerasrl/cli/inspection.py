@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kerasrl.cli.options import AsJson
 from kerasrl.errors import SettingsError
 
 
@@ -29,7 +30,7 @@ def inspect(
     time_limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="They are, before this many steps.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Describe demonstrations or a checkpoint."""
     from kerasrl.cli import facts

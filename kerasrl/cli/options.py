@@ -26,6 +26,8 @@ Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
 ]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Makes it repeatable.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")]
 Episodes = Annotated[int, typer.Option(min=1, metavar="N", help="Episodes to play.")]
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from kerasrl.cli.options import Overwrite
+
 
 def plot(
     runs: Annotated[
@@ -27,7 +29,7 @@ def plot(
         typer.Option(metavar="FILE", help="Draw these demonstrations' score, not the runs' own."),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The title.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw learning curves, with seeds pooled into a band."""
     from kerasrl.experiments import plotting

@@ -24,6 +24,7 @@ def resume(
     from kerasrl.callbacks.run_folder import RunFolder
     from kerasrl.cli.session import open_agent, run
     from kerasrl.experiments.loading import checkpoint_path
+    from kerasrl.experiments.runs import named_code
     from kerasrl.settings.config import count, read_config
 
     path, folder = checkpoint_path(source), Path(source).expanduser()
@@ -33,12 +34,8 @@ def resume(
         )
     more = None if steps is None else count("--steps", steps)
     config_path = RunFolder(folder).config
-    # A checkpoint imports nothing. The run's config may, as it did for `train`.
     config = read_config(config_path) if config_path.exists() else {}
-    code = {"wrappers": config["wrappers"]} if config.get("wrappers") else {}
-    if ":" in str(config.get("network")):
-        code["network"] = config["network"]
-    agent = open_agent(path, env or config.get("env"), assignments, **code)
+    agent = open_agent(path, env or config.get("env"), assignments, **named_code(config))
 
     if agent.settings.agent_name == "BC" and not agent.pretrain_updates_left:
         print(f"{folder} has finished cloning, and BC takes no steps. PPO with demos goes on.")

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 from kerasrl.checkpoint import file
 from kerasrl.errors import EnvError
 from kerasrl.experiments.loading import MissingEnvironmentWarning, checkpoint_path, load
+from kerasrl.experiments.runs import final_episodes, training_in_words
 from kerasrl.settings.config import with_assignments
 
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
-
-_FINAL_EPISODES = 100
 
 
 def open_agent(path: Path, env: str | None, assignments: list[str] | None, **given: Any) -> "Agent":
@@ -24,10 +23,11 @@ def open_agent(path: Path, env: str | None, assignments: list[str] | None, **giv
         assignment.partition("=")[0].strip().split(".")[0] for assignment in assignments or ()
     }
     values = with_assignments(stored | given, assignments or ())
+    overrides = {"env": env} | {name: values[name] for name in changed | given.keys()}
     with warnings.catch_warnings():
         warnings.simplefilter("error", MissingEnvironmentWarning)
         try:
-            return load(path, env=env, **{name: values[name] for name in changed | given.keys()})
+            return load(path, **overrides)
         except MissingEnvironmentWarning as missing:
             raise EnvError(str(missing)) from None
 
@@ -35,8 +35,7 @@ def open_agent(path: Path, env: str | None, assignments: list[str] | None, **giv
 def open_to_act(source: str, env: str | None, assignments: list[str] | None) -> "Agent":
     path = checkpoint_path(source, prefer_best=True)
     agent = open_agent(path, env, assignments)
-    trained = f"{agent.steps:,} steps" if agent.steps else f"{agent.updates:,} updates"
-    print(f"Opened {path}, trained for {trained}.", file=sys.stderr)
+    print(f"Opened {path}, {training_in_words(agent)}.", file=sys.stderr)
     return agent
 
 
@@ -48,8 +47,6 @@ def run(agent: "Agent", steps: int, out: Path) -> None:
         command = shlex.join(["kerasrl", "resume", str(out)])
         print(f"Stopped at step {agent.steps:,}. To go on: {command}", file=sys.stderr)
         raise
-    episodes_are_dear = agent.settings.single_env or agent.collector.source.is_atari
-    episodes = agent.settings.eval_episodes if episodes_are_dear else _FINAL_EPISODES
     if agent.settings.eval_freq:
-        print(f"Score: {agent.evaluate(episodes, seed=agent.settings.seed)}")
+        print(f"Score: {agent.evaluate(final_episodes(agent), seed=agent.settings.seed)}")
     print(f"Checkpoint: {checkpoint_path(out)}")

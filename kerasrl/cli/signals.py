@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kerasrl.cli.markets import AsJson, Changes, PriceFiles, opening
-from kerasrl.cli.options import EnvId, Saved
+from kerasrl.cli.markets import Changes, PriceFiles, opening
+from kerasrl.cli.options import AsJson, EnvId, Saved
 
 Held = Annotated[
     str | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kerasrl.cli.options import Assignments, EnvId, Saved, Seed
+from kerasrl.cli.options import Assignments, EnvId, Overwrite, Saved, Seed
 
 
 def watch(
@@ -27,7 +27,7 @@ def watch(
     max_steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Cut each episode here.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: Overwrite = False,
     env: EnvId = None,
     assignments: Assignments = None,
 ) -> None:

@@ -1,6 +1,7 @@
 """Agents from configs."""
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import kerasrl
@@ -27,14 +28,20 @@ def agent_class(name: str) -> type["Agent"]:
 def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":
     """The untrained agent of a YAML file, or of a shipped config such as "cartpole/dqn".
 
-    Its `planned_steps` is the config's `steps`. `env_kwargs` add to the config's own, unless `env`
-    is given too.
+    `overrides` replace the config's lines: `env`, `steps` or any setting. `env_kwargs` add to the
+    config's own, unless `env` is given too. The agent's `planned_steps` is the config's `steps`,
+    so `agent.fit(agent.planned_steps)` trains as `kerasrl train` does.
     """
-    values = read_config(config)
+    return from_values(overridden(read_config(config), overrides))
+
+
+def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`env_kwargs` add to the config's own, unless `env` is replaced too."""
+    result = {**values, **overrides}
     kwargs = [x.get("env_kwargs") for x in (values, overrides)]
     if "env" not in overrides and all(isinstance(x, dict) for x in kwargs):
-        overrides["env_kwargs"] = values["env_kwargs"] | overrides["env_kwargs"]
-    return from_values(values | overrides)
+        result["env_kwargs"] = values["env_kwargs"] | overrides["env_kwargs"]
+    return result
 
 
 def from_values(values: dict[str, Any]) -> "Agent":

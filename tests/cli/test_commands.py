@@ -125,3 +125,8 @@ def test_a_signalled_run_resumes_to_the_same_weights(run, number):
     resumed, unbroken = kerasrl.load("run"), kerasrl.build("small.yaml", env="CartPole-v1")
     unbroken.fit(resumed.steps, verbose=0)
     assert weights(resumed) == weights(unbroken)
+
+
+def test_set_can_name_the_environment_of_a_saved_agent(run):
+    code, _, _ = run("evaluate cartpole/dqn --set env=CartPol-v1")
+    assert "Can't make the environment 'CartPol-v1'" in code

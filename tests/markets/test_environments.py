@@ -229,3 +229,10 @@ def test_the_best_policy_weighs_the_edge_against_the_commission():
     assert market.best_policy(0.0002).tolist() == [[LONG] * 3, [SHORT] * 3]
     assert market.best_policy(0.0002, at_open=False).tolist() == [[SHORT] * 3, [LONG] * 3]
     assert market.best_policy(0.005)[:, FLAT].tolist() == [FLAT, FLAT]
+
+
+def test_a_markov_market_names_what_is_wrong():
+    with pytest.raises(SettingsError, match="rows of one length"):
+        kerasrl.MarkovMarket([[0.5, 0.5], [1.0]])
+    with pytest.raises(SettingsError, match="seed must be a whole number"):
+        kerasrl.MarkovMarket().sample(10, seed=-1)

@@ -19,17 +19,25 @@ _HORIZON = 500  # bars of value iteration; a chain forgets its state long before
 
 @dataclass(frozen=True, eq=False)
 class MarkovMarket:
-    """`table[a, b, c]` is the chance of move c after moves a and then b, for an order of 2.
+    """A synthetic market whose next move depends on its last few, so its best policy is known.
 
-    `moves` are log returns. The default rises with chance 0.65 after two like moves, and falls
-    with that chance after two unlike ones.
+    Pass it as a market's `prices`, to trade 100,000 bars of it, or draw bars with `sample`.
+    The default rises with chance 0.65 after two like moves, and falls with that chance after two
+    unlike ones. `MarkovMarket((0.5, 0.5))` is a random walk.
+
+    :param table: Chances, with an axis for each past move, oldest first, and one for the next. For
+        an order of 2, `table[a, b, c]` is the chance of move c after moves a and then b.
+    :param moves: The log return of each move.
     """
 
     table: Any = (((0.35, 0.65), (0.65, 0.35)), ((0.65, 0.35), (0.35, 0.65)))
     moves: Any = (-0.005, 0.005)
 
     def __post_init__(self) -> None:
-        table, moves = np.array(self.table, np.float64), np.array(self.moves, np.float64)
+        try:
+            table, moves = np.array(self.table, np.float64), np.array(self.moves, np.float64)
+        except (TypeError, ValueError):
+            raise SettingsError("table and moves must be numbers, in rows of one length.") from None
         if moves.ndim != 1 or set(table.shape) != {len(moves)} or not np.isfinite(moves).all():
             raise SettingsError(
                 "table needs an axis for each past move and one for the next, each as long as the "
@@ -42,11 +50,16 @@ class MarkovMarket:
 
     @property
     def order(self) -> int:
+        """How many past moves the next one depends on."""
         return self.table.ndim - 1
 
     @classmethod
     def fit(cls, prices: Any, order: int = 2, bins: int = 3) -> Self:
-        """Puts the log returns into bins of equal counts; a move is its bin's mean."""
+        """The market that moves as one asset's `prices` did, given as a file or a frame.
+
+        The log returns from close to close go into `bins` of equal counts, or into fewer where many
+        are equal. A move is its bin's mean, and depends on the last `order` moves.
+        """
         order, bins = count("order", order), count("bins", bins, minimum=2)
         if bins ** min(order, 64) > _MOST_STATES:
             raise SettingsError(
@@ -68,9 +81,12 @@ class MarkovMarket:
         return cls(table, np.bincount(labels, returns) / sizes)
 
     def sample(self, bars: int, seed: int | None = None) -> pd.DataFrame:
-        """Hourly bars from 2000 on. Each opens at the last close."""
+        """A frame of `open` and `close` for that many hourly bars, from 2000 on.
+
+        The first opens at 100, and each other at the last close. `seed` makes them repeatable.
+        """
         bars, size = count("bars", bars, minimum=1), len(self.moves)
-        generator = np.random.default_rng(seed)
+        generator = np.random.default_rng(None if seed is None else count("seed", seed))
         limits = self._rows.cumsum(axis=1)[:, :-1].tolist()
         state, drawn = int(generator.integers(len(limits))), []
         for chance in generator.random(bars).tolist():
@@ -86,7 +102,9 @@ class MarkovMarket:
     def best_policy(self, commission: float, at_open: bool = True) -> np.ndarray:
         """The action with the most log return, indexed by the last moves and the last action.
 
-        Unless `at_open`, an order is filled a whole bar later, at the next close.
+        Actions are 0 (flat), 1 (long) and 2 (short), so an order of 2 gives [moves, moves, 3].
+        `commission` is the fraction paid on each side. Unless `at_open`, an order is filled a whole
+        bar later, at the next close.
         """
         rows, size = self._rows, len(self.moves)
         following = (np.arange(len(rows))[:, None] * size + np.arange(size)) % len(rows)
@@ -102,7 +120,11 @@ class MarkovMarket:
         return q.round(12).argmax(axis=2).reshape(*self.table.shape[:-1], -1)
 
     def best_positions(self, prices: Any, commission: float) -> pd.Series:
-        """The position that the best policy orders after each bar, starting flat."""
+        """The position, -1, 0 or 1, that `best_policy` orders after each bar, starting flat.
+
+        Each return in `prices` counts as the nearest of `moves`. Orders are filled at the next open
+        if the prices have one. Returns a series with the bars' times.
+        """
         bars = as_prices(prices)
         policy = self.best_policy(commission, at_open="open" in bars).reshape(-1, 3).tolist()
         labels = np.abs(_log_returns(bars)[:, None] - self.moves).argmin(axis=1).tolist()

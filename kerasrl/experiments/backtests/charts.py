@@ -13,7 +13,7 @@ from kerasrl.envs.markets.statistics import drawdown
 from kerasrl.envs.markets.trades import Trades
 
 if TYPE_CHECKING:
-    from kerasrl.experiments.backtests.backtesting import Backtest
+    from kerasrl.experiments.backtests.result import Backtest
 
 AGENT, BASELINE, LONG, SHORT, INK = "#2457d6", "#98a2b3", "#0e9167", "#d6453d", "#344054"
 ASSETS = ("#2457d6", "#e8930c", "#0e9167", "#9450c9", "#d6453d", "#1aa3c2")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
-    from kerasrl.experiments.backtests.backtesting import Backtest
+    from kerasrl.experiments.backtests.result import Backtest
 
 _COUNT, _MONEY, _GAIN, _SHARE = ",d", ",.2f", "+,.2f", ".1%"
 _FORMATS = {

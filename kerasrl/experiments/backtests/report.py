@@ -15,7 +15,7 @@ from kerasrl.errors import FileError
 from kerasrl.experiments.backtests import charts, figures
 
 if TYPE_CHECKING:
-    from kerasrl.experiments.backtests.backtesting import Backtest
+    from kerasrl.experiments.backtests.result import Backtest
 
 _MARK = b'<meta name="generator" content="kerasrl backtest">'
 _MOST_LISTED = 1_000

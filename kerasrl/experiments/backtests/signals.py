@@ -96,9 +96,18 @@ def signal(
 ) -> Signal:
     """What to hold after the last bar of `prices`, given the `position` held now.
 
-    That is a number, "flat", "long" or "short", or a portfolio's weights in order or by name. If
-    unset, it is what the agent would hold, had it traded these prices from the start of its test
-    period, or else from their first bar. The other arguments are as in `backtest`.
+    The answer is the action that `backtest` would take there. It is before leverage, and is meant
+    to be filled in the next bar. `source`, `env`, `wrappers`, `custom_objects` and `changes` are as
+    in `backtest`.
+
+    :param prices: A file, a frame or a portfolio's several, ending with a finished bar. They need
+        enough bars to warm the features up and fill the window.
+    :param position: A number from -1 to 1, "flat", "long" or "short", or a portfolio's weights in
+        order or by name. If unset, it is what the agent would hold, had it traded these prices from
+        the start of its test period, or else from their first bar.
+    :returns: A result with the last bar's `time`, the `position` to hold (for a portfolio, a dict
+        of weights), the same as the environment's `action`, what was `held`, and `is_held_assumed`.
+        `as_dict()` gives plain values.
     """
     trader = Trader(source, env, wrappers, custom_objects=custom_objects)
     desk_class = _LivePortfolio if trader.is_portfolio else _LiveTrading

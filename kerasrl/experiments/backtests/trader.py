@@ -15,6 +15,7 @@ from kerasrl.envs.markets.portfolio import PortfolioDesk
 from kerasrl.envs.markets.trading import TradingDesk
 from kerasrl.errors import EnvError, PricesError, SettingsError
 from kerasrl.experiments import loading
+from kerasrl.experiments.runs import training_in_words
 
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
@@ -70,10 +71,8 @@ class Trader:
 
     @property
     def description(self) -> str:
-        agent = self.agent
-        trained = f"{agent.steps:,} steps" if agent.steps else f"{agent.updates:,} updates"
         origin = f" from {self.path.name}" if self.path else ""
-        return f"{agent.settings.agent_name}{origin}, trained for {trained}"
+        return f"{self.agent.settings.agent_name}{origin}, {training_in_words(self.agent)}"
 
     @property
     def remembers(self) -> bool:

@@ -58,9 +58,20 @@ def export(
 ) -> Export:
     """Writes a model from a batch of raw observations to the environment's actions.
 
-    `format` is "saved_model", "litert" or "onnx"; by default the ending of `path` decides.
-    `mask` says whether it takes an action mask; by default it does if the agent has been given any.
-    It is run and compared with `predict` first, and nothing is left at `path` if it differs.
+    It runs without kerasrl. Normalisation, masking and the choice of the best action are inside;
+    `wrappers` and Atari's preprocessing are not. It is run and compared with `predict` first, and
+    nothing is left at `path` if it differs.
+
+    :param agent: Any agent, with or without its environment.
+    :param path: The new file, or for a SavedModel the new folder. Nothing is written over.
+    :param format: "saved_model", "litert" or "onnx". By default the ending of `path` decides: none,
+        `.tflite` or `.onnx`. ONNX needs the `onnx` extra.
+    :param mask: Whether it takes an action mask. By default it does if the environment gives
+        masks, or the agent's replay or demonstrations hold any.
+    :returns: A result that prints as what its user needs to know. It has `path`, `format`, `notes`,
+        the number of observations `checked`, and `inputs` and `output`, each with a `name`, a
+        `dtype` and the `shape` that follows the batch axis.
+    :raises KerasRLError: If a layer can't be converted, or the actions differ from `predict`'s.
     """
     path, format = destination(path, format)
     if not hasattr(agent, "choose_actions"):

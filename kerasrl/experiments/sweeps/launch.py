@@ -18,6 +18,7 @@ from kerasrl.collection.source import named_wrappers
 from kerasrl.demonstrations import rules
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import ClusterError, FileError, SettingsError, SweepError
+from kerasrl.experiments.building import overridden
 from kerasrl.experiments.sweeps.ledger import Ledger
 from kerasrl.experiments.sweeps.ranking import FINISHED, SweepResult, ranked
 from kerasrl.experiments.sweeps.space import Space, applied, as_plain
@@ -47,8 +48,24 @@ def sweep(
 ) -> SweepResult:
     """Trains `seeds` runs of a config, or of each of `trials` settings from `space`, into `out`.
 
-    Called again, it goes on from where it stopped, also with more seeds or trials. Without an
-    `address` it starts and stops a private Ray.
+    Needs the `ray` extra. Called again with the same `out`, it goes on from where it stopped, also
+    with more seeds or trials. A search stops poor trials after a third or two thirds of the steps.
+
+    :param config: A YAML file, a shipped name such as "cartpole/dqn", or a dict of its lines.
+    :param out: A new folder, or that of the same sweep. Each run is in `trial-N/seed-N`.
+    :param seeds: Runs of each trial, counted up from the config's `seed`, or from 0.
+    :param space: A YAML file or a dict. For each setting to search it gives a list of choices, or a
+        range such as `{"low": 1e-4, "high": 1e-2, "log": True}`.
+    :param trials: How many settings to try from `space`; 20 if unset.
+    :param threads: Threads of each run; `TF_NUM_INTRAOP_THREADS`, or 1, if unset.
+    :param address: The HOST:PORT of a Ray cluster, whose nodes all see `out`. If unset, the Ray
+        that this process has joined is used, or else a private one is started and stopped.
+    :param verbose: 0 prints no progress.
+    :param overrides: Lines of the config to replace, as in `build`. They must fit in YAML.
+    :returns: A result that prints as the ranking. `rows` has the best trial first, each with its
+        `name`, `status`, `mean`, the `low` and `high` of its 95% interval, `scores` and `settings`.
+        `table`, `plot` and `best` are the paths of ranking.csv, ranking.png and best.yaml.
+    :raises SweepError: If no trial could be finished.
     """
     values = _checked_values(config, overrides)
     parsed = Config.parse(values)
@@ -83,7 +100,7 @@ def sweep(
 def _checked_values(
     config: Source | Mapping[str, Any], overrides: dict[str, Any]
 ) -> dict[str, Any]:
-    given = (dict(config) if isinstance(config, Mapping) else read_config(config)) | overrides
+    given = overridden(config if isinstance(config, Mapping) else read_config(config), overrides)
     values = {name: as_plain(name, value) for name, value in given.items()}
     if values.get("env") is None:
         raise SettingsError("No environment is named. Add `env: ID` to the config, or --env ID.")

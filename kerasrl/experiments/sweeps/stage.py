@@ -19,6 +19,7 @@ from kerasrl.cluster.workspace import Workspace
 from kerasrl.errors import KerasRLError
 from kerasrl.experiments.building import from_values
 from kerasrl.experiments.loading import load
+from kerasrl.experiments.runs import final_episodes, named_code
 from kerasrl.experiments.sweeps.schedule import Outcome
 from kerasrl.settings.config import Config
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 STOP_FILE = ".stop"
 PATH_SETTINGS = ("env_kwargs", "wrappers", "demos")
-_FINAL_EPISODES = 100
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 
@@ -79,10 +79,7 @@ def run(shared: Shared, name: str, values: dict[str, Any], share: float) -> Outc
 def _agent(folder: RunFolder, values: dict[str, Any], are_files_moved: bool) -> "Agent":
     if not folder.checkpoint.exists():
         return from_values(values)
-    # A checkpoint imports nothing, so what names code is passed again.
-    again = {"wrappers": values["wrappers"]} if values.get("wrappers") else {}
-    if ":" in str(values.get("network")):
-        again["network"] = values["network"]
+    again = named_code(values)
     if are_files_moved and "env_kwargs" in values:
         again["env_kwargs"] = values["env_kwargs"]
     return load(folder.checkpoint, env=values["env"], **again)
@@ -98,8 +95,7 @@ def _train(agent: "Agent", folder: RunFolder, steps: int, share: float, sweep: P
         return Outcome()
     takes_no_steps = s.agent_name == "BC"
     is_final = agent.steps >= steps or takes_no_steps or _has_reached_its_score(agent, folder)
-    are_dear = s.single_env or agent.collector.source.is_atari
-    episodes = _FINAL_EPISODES if is_final and not are_dear else s.eval_episodes
+    episodes = final_episodes(agent) if is_final else s.eval_episodes
     return Outcome(agent.evaluate(episodes, seed=s.seed).mean_return, is_final)
 
 

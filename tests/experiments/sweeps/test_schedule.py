@@ -124,3 +124,13 @@ def test_the_interval_is_students(n, t):
     mean, low, high = interval(scores)
     assert high - mean == pytest.approx(t * np.std(scores, ddof=1) / math.sqrt(n), rel=1e-3)
     assert mean - low == pytest.approx(high - mean)
+
+
+def test_env_kwargs_add_to_the_configs_own_as_in_build(running):
+    running(by_gamma)
+    config = {"agent": "dqn", "env": "CartPole-v1", "env_kwargs": {"max_episode_steps": 9}}
+    found = kerasrl.sweep(config, "sweep", seeds=1, env_kwargs={"sutton_barto_reward": True})
+    assert read_config(found.best)["env_kwargs"].keys() == {
+        "max_episode_steps",
+        "sutton_barto_reward",
+    }
