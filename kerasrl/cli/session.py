@@ -23,7 +23,8 @@ def open_agent(path: Path, env: str | None, assignments: list[str] | None, **giv
         assignment.partition("=")[0].strip().split(".")[0] for assignment in assignments or ()
     }
     values = with_assignments(stored | given, assignments or ())
-    overrides = {"env": env} | {name: values[name] for name in changed | given.keys()}
+    overrides: dict[str, Any] = {"env": env}
+    overrides |= {name: values[name] for name in changed | given.keys()}
     with warnings.catch_warnings():
         warnings.simplefilter("error", MissingEnvironmentWarning)
         try:
