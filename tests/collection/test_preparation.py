@@ -29,8 +29,9 @@ def test_the_network_follows_from_the_observations(space, network):
     [
         (spaces.Discrete(16), {}, 1),
         (spaces.Tuple([spaces.Discrete(32), spaces.Discrete(2)]), {"single_env": True}, 1),
-        (spaces.Discrete(16), {"exploration": "noisy_net"}, 6),
-        (spaces.Box(0, 1, (2,)), {}, 6),
+        (spaces.Discrete(16), {"exploration": "noisy_net"}, 4),
+        (spaces.Box(0, 1, (2,)), {}, 4),
+        (spaces.Box(0, 1, (2,)), {"n_envs": 4}, 6),
     ],
 )
 def test_random_moves_among_numbered_states_stay_out_of_returns(space, given, n_step):
