@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 import kerasrl
+import tests.envs  # noqa: F401, registers the fixtures' environment
 from kerasrl.checkpoint import file
 from kerasrl.collection.spaces import Layout
 from kerasrl.errors import FileError, KerasRLError

@@ -89,7 +89,7 @@ class _Dumper(yaml.SafeDumper):
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
 # A date stays text, which a checkpoint can hold.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda yml, node: yml.construct_scalar(node))
 # YAML 1.1 reads 1e-3 as text, and no schema would put that right inside env_kwargs.
 yaml.add_implicit_resolver(
     "tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"), _Loader, _Dumper
