@@ -82,14 +82,17 @@ class _Loader(yaml.SafeLoader):
         digits = node.value.replace("_", "")
         return int(digits) if digits.lstrip("+-").isdigit() else node.value
 
+    def construct_date(self, node: yaml.ScalarNode) -> str:
+        """A date stays text, which a checkpoint can hold."""
+        return str(self.construct_scalar(node))
+
 
 class _Dumper(yaml.SafeDumper):
     """Quotes the text that `_Loader` would take for a number."""
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
-# A date stays text, which a checkpoint can hold.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda yml, node: yml.construct_scalar(node))
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_date)
 # YAML 1.1 reads 1e-3 as text, and no schema would put that right inside env_kwargs.
 yaml.add_implicit_resolver(
     "tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"), _Loader, _Dumper
