@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kerasrl.envs.prices.reading import as_prices, read_prices
+from kerasrl.envs.prices.reading import read_prices
 
 
 def minute_bars(rows: int) -> pd.DataFrame:
@@ -103,5 +103,5 @@ if __name__ == "__main__":
         assert prices.index.tz_localize(None).equals(bars.index)
         print(f"{name:<14}{megabytes:5.0f} MB {seconds:6.2f} s {cpu:6.2f} s of CPU", flush=True)
     start = time.perf_counter()
-    as_prices(prices)
+    read_prices(prices)
     print(f"{'a clean frame':<22} {time.perf_counter() - start:6.2f} s")

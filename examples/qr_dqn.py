@@ -3,7 +3,8 @@
 It brings a head, a target and a loss. Replay, exploration, masks and demonstrations are DQN's.
 """
 
-import pydantic
+from typing import Literal
+
 import tensorflow as tf
 
 import kerasrl
@@ -20,15 +21,9 @@ class QRDQNSettings(DQNSettings):
     n_quantiles: Whole = setting(32, "Quantiles of each action's return.", ge=1, fixed=True)
     # The paper's threshold of 1 would pull the quantiles inward.
     huber_delta: Real = with_default(DQNSettings, "huber_delta", 0.05)
-    dueling: bool = with_default(DQNSettings, "dueling", False)
-    noise_weighting: bool = with_default(DQNSettings, "noise_weighting", False)
-
-    @pydantic.field_validator("dueling", "noise_weighting")
-    @classmethod
-    def refuse(cls, is_on):
-        if is_on:
-            raise ValueError("is the work of DQN's own head and loss, which QRDQN replaces")
-        return is_on
+    # These are the work of DQN's own head and loss.
+    dueling: Literal[False] = with_default(DQNSettings, "dueling", False)
+    noise_weighting: Literal[False] = with_default(DQNSettings, "noise_weighting", False)
 
 
 class QuantileHead(Head):

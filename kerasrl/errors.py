@@ -49,3 +49,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     spellings = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), spellings, n=1)
     return f" Did you mean {spellings[close[0]]!r}?" if close else ""
+
+
+def how_to_install(extra: str) -> str:
+    """A line to append to a message."""
+    return f'\nFrom a checkout of kerasrl: pip install ".[{extra}]"'

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 # As the command line sets it. Tests run side by side, and compare weights between processes.
 os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"  # tests mostly wait for compiling
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # tests mostly wait for compiling
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")

@@ -87,7 +87,7 @@ class Agent(ABC):
         self.lineage: deque[str] = deque(maxlen=1_000)  # the whole saves that it descends from
         self.steps = self.updates = self.planned_steps = 0
         self.seconds = 0.0
-        self.stop_training = False
+        self.stop_training = self._was_masked = False
         self.callback_states = CallbackStates()
         self._predicting = np.random.default_rng([self.settings.seed or 0, 1])
 
@@ -100,6 +100,11 @@ class Agent(ABC):
     def own_network(self) -> keras.Model | None:
         """The part of `model` that the user brought."""
         return self.network.parts.own
+
+    @property
+    def has_met_masks(self) -> bool:
+        """Whether any of its steps or demonstrations had an action mask, replay or no replay."""
+        return self._was_masked or bool(self.demos and MASK in self.demos.episodes.frames)
 
     def scores(self, frames: Frames) -> np.ndarray:
         """What `model` gives, quickly."""
@@ -236,6 +241,7 @@ class Agent(ABC):
             "updates": self.updates,
             "planned_steps": self.planned_steps,
             "seconds": self.seconds,
+            "has_met_masks": self.has_met_masks,
             "network": self.network.get_state(),
             "tally": self.tally.get_state(),
             "environments": self.collector.get_state() if replay else None,
@@ -245,7 +251,7 @@ class Agent(ABC):
     def set_state(self, state: dict[str, Any]) -> None:
         self.run_id, self.seconds = state["run_id"], state["seconds"]
         self.steps, self.updates = state["steps"], state["updates"]
-        self.planned_steps = state["planned_steps"]
+        self.planned_steps, self._was_masked = state["planned_steps"], state["has_met_masks"]
         self.lineage.extend(state["lineage"])
         self.network.set_state(state["network"])
         self.tally.set_state(state["tally"])

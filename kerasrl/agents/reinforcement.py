@@ -8,7 +8,7 @@ import numpy as np
 from kerasrl.agents.agent import Agent
 from kerasrl.agents.curiosity import Curiosity
 from kerasrl.collection.episodes import Episode
-from kerasrl.collection.spaces import Frames
+from kerasrl.collection.spaces import MASK, Frames
 from kerasrl.collection.stepper import Step
 from kerasrl.demonstrations.episodes import Episodes
 from kerasrl.replay.store import Store
@@ -28,6 +28,10 @@ class ReinforcementAgent(Agent):
         self.curiosity = None
         if s.curiosity:
             self.curiosity = Curiosity(self.windows, self.actions, s, wondering)
+
+    @property
+    def has_met_masks(self) -> bool:
+        return super().has_met_masks or MASK in self._store.frames
 
     @abstractmethod
     def learn_if_due(self, steps_before: int) -> None:

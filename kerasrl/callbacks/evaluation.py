@@ -80,7 +80,7 @@ class KeepBest(Callback):
         # The file is asked, not the checkpoint, which may be older than it.
         self.best = -math.inf
         if self.path.exists():
-            header = file.read(self.path, file.CHECKPOINT, only=["header"])["header"]
+            header = file.header_of(self.path)
             if header["run_id"] == self.agent.run_id and header["score"] is not None:
                 self.best = header["score"]
 

@@ -61,7 +61,7 @@ class RunFolder:
     def _check_is_its_own(self, agent: "Agent") -> None:
         header = None
         if self.checkpoint.exists():
-            header = file.read(self.checkpoint, file.CHECKPOINT, only=["header"])["header"]
+            header = file.header_of(self.checkpoint)
         if header is None or header["run_id"] != agent.run_id:
             self.check_is_free()
         elif header["save_id"] not in agent.lineage:

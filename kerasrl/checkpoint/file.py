@@ -67,6 +67,10 @@ def read(path: Path, kind: str, only: Iterable[str] | None = None) -> dict[str, 
         return parts
 
 
+def header_of(checkpoint: Path) -> Tree:
+    return read(checkpoint, CHECKPOINT, only=["header"])["header"]
+
+
 @contextmanager
 def opened(
     path: Path, kind: str, only: Iterable[str] | None = None, left_on_disk: Keys | None = None

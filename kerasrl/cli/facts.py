@@ -13,11 +13,10 @@ from kerasrl.checkpoint import file
 from kerasrl.collection.spaces import MASK, outline, rebuild_space
 from kerasrl.demonstrations.container import Demonstrations
 from kerasrl.errors import FileError
-from kerasrl.experiments.loading import checkpoint_path
+from kerasrl.experiments.loading import REPLAY_KEYS, checkpoint_path
 from kerasrl.settings import shipped
 from kerasrl.settings.registry import AGENTS
 
-_REPLAY = ("state", "replay", "own", "store", "columns")
 _LABEL_WIDTH, _WIDTH, _MOST_VALUES = 19, 100, 20
 
 
@@ -36,7 +35,7 @@ def checkpoint_of(source: str) -> Path | None:
 
 
 def of_checkpoint(path: Path) -> dict[str, Any]:
-    with file.opened(path, file.CHECKPOINT, left_on_disk=_REPLAY) as parts:
+    with file.opened(path, file.CHECKPOINT, left_on_disk=REPLAY_KEYS) as parts:
         header, state, demos = parts["header"], parts["state"], parts["demonstrations"]
     name, best = header["agent"], path.with_name("best.h5")
     facts = {
@@ -56,7 +55,7 @@ def of_checkpoint(path: Path) -> dict[str, Any]:
         "demonstrations": demos and repr(Demonstrations.from_state(demos)).strip("<>"),
     }
     if path.name == "checkpoint.h5" and best.is_file():
-        other = file.read(best, file.CHECKPOINT, only=["header"])["header"]
+        other = file.header_of(best)
         if other["run_id"] == header["run_id"]:
             facts["best"] = {"file": str(best), "score": other["score"]}
     return facts | {"settings": json.loads(json.dumps(header["settings"], default=str))}

@@ -18,7 +18,11 @@ def inspect(
     ],
     columns: Annotated[
         list[str] | None,
-        typer.Option("--columns", metavar="PART=A,B", help="A CSV file's columns for one part."),
+        typer.Option(
+            "--columns",
+            metavar="PART=A,B",
+            help="A CSV file's columns for a part; repeat it for each.",
+        ),
     ] = None,
     actions: Annotated[
         list[str] | None,
@@ -33,13 +37,15 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Describe demonstrations or a checkpoint."""
+    from kerasrl.checkpoint.damage import reading
     from kerasrl.cli import facts
     from kerasrl.demonstrations.container import Demonstrations
 
     if path := facts.checkpoint_of(source):
         if columns or actions or terminal or time_limit:
             raise SettingsError(f"{source} is an agent, and those options are for demonstrations.")
-        found = facts.of_checkpoint(path)
+        with reading(path):
+            found = facts.of_checkpoint(path)
     else:
         parts = {key: names.split(",") if names else [] for key, names in _pairs(columns or [])}
         labels = dict(_pairs([pair for text in actions or [] for pair in text.split(",")]))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def open_agent(path: Path, env: str | None, assignments: list[str] | None, **given: Any) -> "Agent":
     """Loads an agent that must have its environment."""
-    stored = file.read(path, file.CHECKPOINT, only=["header"])["header"]["settings"]
+    stored = file.header_of(path)["settings"]
     changed = {
         assignment.partition("=")[0].strip().split(".")[0] for assignment in assignments or ()
     }

@@ -10,7 +10,7 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-from kerasrl.errors import ClusterError
+from kerasrl.errors import ClusterError, how_to_install
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 120
@@ -27,10 +27,7 @@ _QUIET = {
 
 def require(purpose: str, *packages: str) -> None:
     if missing := [name for name in packages if find_spec(name) is None]:
-        raise ClusterError(
-            f"{purpose} needs {' and '.join(missing)}.\n"
-            'From a checkout of kerasrl: pip install ".[ray]"'
-        )
+        raise ClusterError(f"{purpose} needs {' and '.join(missing)}.{how_to_install('ray')}")
 
 
 def check_answers(address: str) -> None:

@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorObservationWrapper
 from gymnasium.vector.utils import batch_space
 
-from kerasrl.errors import EnvError
+from kerasrl.errors import EnvError, how_to_install
 
 # Replay keeps each frame once, and scores are those of whole games.
 _OURS = {"stack_num": 1, "reward_clipping": False, "episodic_life": False}
@@ -29,9 +29,7 @@ def atari_spec(env_id: str) -> EnvSpec | None:
 
             ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     if name.startswith("ALE/") and "ALE/Pong-v5" not in gym.registry:
-        raise EnvError(
-            f'{env_id} needs ale-py.\nFrom a checkout of kerasrl: pip install ".[atari]"'
-        )
+        raise EnvError(f"{env_id} needs ale-py.{how_to_install('atari')}")
     spec = gym.registry.get(name)
     return spec if spec and spec.entry_point == "ale_py.env:AtariEnv" else None
 

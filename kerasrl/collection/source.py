@@ -17,7 +17,7 @@ from kerasrl.collection.held_out import holders
 from kerasrl.collection.native import native_kwargs
 from kerasrl.collection.stepper import OLD_GYM, Stepper
 from kerasrl.collection.vector import VectorStepper
-from kerasrl.errors import EnvError, KerasRLError, SettingsError, did_you_mean
+from kerasrl.errors import EnvError, KerasRLError, SettingsError, did_you_mean, how_to_install
 from kerasrl.settings.agent import Wrapper
 
 
@@ -152,7 +152,7 @@ class EnvSource:
         for name, kwargs in self._wrappers:
             try:
                 env = _wrapper_class(name)(env, **kwargs)
-            except (TypeError, ValueError, AssertionError) as error:
+            except (TypeError, ValueError, AssertionError, MemoryError, gym.error.Error) as error:
                 raise EnvError(f"The wrapper {name} can't be applied: {error}") from error
         return env
 
@@ -181,7 +181,7 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
         return gym.make(env_id, **{"disable_env_checker": True, **kwargs})
     except gym.error.DependencyNotInstalled as error:
         extras = [extra for extra in ("box2d", "mujoco") if extra in str(error).lower()]
-        advice = "".join(f'\nFrom a checkout of kerasrl: pip install ".[{x}]"' for x in extras)
+        advice = "".join(map(how_to_install, extras))
         raise EnvError(f"{env_id} needs a package that is missing: {error}{advice}") from None
     except KerasRLError as error:
         raise EnvError(str(error)) from error

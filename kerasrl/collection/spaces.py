@@ -106,8 +106,10 @@ class Layout:
             try:
                 values = np.array(pick(leaf))
             except (LookupError, TypeError, ValueError):
+                part = f": {leaf.name} is missing or ragged" if leaf.path else ""
                 raise EnvError(
-                    f"{origin} gave an observation that doesn't have the form of {self.space}."
+                    f"{origin} gave an observation that doesn't have the form of "
+                    f"{self.space}{part}."
                 ) from None
             frames[leaf.name] = conform(values, leaf.space, leaf.name, origin)
         return frames

@@ -21,6 +21,8 @@ def matched(demos: "Demonstrations", layout: Layout, form: AnyActions, env_name:
     """The episodes in the environment's dtypes, with actions as they are stored."""
     name, action_space = demos.source or "The demonstrations' data", form.space
     question = "Were these demonstrations recorded on another environment?"
+    if demos.columns and len(layout.leaves) > 1:
+        question = "Once `columns` names one of the observation's keys, it must name them all."
     if demos.env_id and demos.env_id != env_name:
         question = f"These demonstrations were recorded on {demos.env_id}."
 

@@ -77,7 +77,7 @@ def _read_run(table: Path) -> Run:
         config["demos"] = _Demos(len(demos), f"{score:.1f}", checksum)
     env = config.get("env")
     if env is None and folder.checkpoint.exists():
-        env = file.read(folder.checkpoint, file.CHECKPOINT, only=["header"])["header"]["env_name"]
+        env = file.header_of(folder.checkpoint)["env_name"]
     return Run(str(folder.path), columns, config, str(env or ""), score)
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # These stock wrappers write files or open windows, which opening a file must never lead to.
 _OUTWARD_WRAPPERS = ("RecordVideo", "HumanRendering")
 _WALL_TIME = len("2000-01-01T00:00:00")
-_REPLAY = ("state", "replay", "own", "store", "columns")
+REPLAY_KEYS = ("state", "replay", "own", "store", "columns")
 
 
 class MissingEnvironmentWarning(UserWarning):
@@ -75,7 +75,7 @@ def load(
     takes effect, or is refused.
     """
     path = checkpoint_path(source)
-    with file.opened(path, file.CHECKPOINT, left_on_disk=_REPLAY) as parts:
+    with file.opened(path, file.CHECKPOINT, left_on_disk=REPLAY_KEYS) as parts:
         with reading(path):
             migrate(parts)
             check_header(header := parts["header"])

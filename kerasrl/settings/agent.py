@@ -143,7 +143,7 @@ class AgentSettings(Settings):
     @pydantic.field_validator("learning_rate", mode="wrap")
     @classmethod
     def _or_a_schedule(cls, value: Any, as_number: Any) -> Any:
-        is_schedule = isinstance(value, dict) and len(value) == 1
+        is_schedule = isinstance(value, dict) and keras_objects.is_named(value)
         return value if is_schedule or hasattr(value, "get_config") else as_number(value)
 
     @pydantic.field_serializer("optimizer", "learning_rate")

@@ -6,16 +6,21 @@ from kerasrl.errors import SettingsError
 
 
 def is_named(value: Any) -> bool:
-    return isinstance(value, str) or (isinstance(value, dict) and len(value) == 1)
+    if isinstance(value, dict) and len(value) == 1:
+        ((value, arguments),) = value.items()
+        return isinstance(value, str) and isinstance(arguments, dict | None)
+    return isinstance(value, str)
 
 
 def name_and_arguments(value: Any) -> tuple[str, dict[str, Any]]:
     """An optimiser's learning rate is left out, since it is a setting of its own."""
     if isinstance(value, str):
         return value, {}
-    if isinstance(value, dict):
+    if is_named(value):
         ((name, arguments),) = value.items()
         return name, dict(arguments or {})
+    if not hasattr(value, "get_config"):
+        raise SettingsError(f"{value!r} isn't an optimiser: a name, or {{Name: {{key: value}}}}.")
     try:
         config = value.get_config()
     except NotImplementedError:

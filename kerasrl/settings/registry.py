@@ -26,6 +26,6 @@ def settings_class(agent: object) -> type[AgentSettings]:
     if name not in AGENTS:
         raise SettingsError(
             f"There is no agent {agent!r}.{did_you_mean(name, AGENTS)} "
-            f"The agents are: {', '.join(AGENTS)}."
+            f"The agents are: {', '.join(AGENTS)}, and in Python any whose module is imported."
         )
     return AGENTS[name]

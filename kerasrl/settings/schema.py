@@ -126,7 +126,7 @@ class Settings(pydantic.BaseModel):
         field = cls.model_fields[name]
         limits = [f"{_BOUNDS[bound]} {value:,}" for bound, value in _bounds(field).items()]
         if get_origin(field.annotation) is Literal:
-            limits = [" or ".join(get_args(field.annotation))]
+            limits = [" or ".join(map(str, get_args(field.annotation)))]
         notes = ", ".join(filter(None, [_extra(field)["unit"], *limits]))
         return f"{field.description} ({notes})" if notes else str(field.description)
 

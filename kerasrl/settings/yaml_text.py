@@ -118,4 +118,4 @@ def parse_yaml(text: str | bytes, where: object) -> Any:
 
 def yaml_line(name: str, value: Any) -> str:
     options: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": 1e9}
-    return yaml.dump({name: value}, Dumper=_Dumper, **options).strip()[1:-1]
+    return yaml.dump({name: value}, Dumper=_Dumper, allow_unicode=True, **options).strip()[1:-1]

@@ -11,7 +11,9 @@ import pytest
 from gymnasium import spaces
 
 import kerasrl
+from examples.qr_dqn import QRDQN
 from kerasrl.errors import EnvError, KerasRLError
+from kerasrl.experiments.building import agent_class
 from kerasrl.settings.registry import AGENTS
 from tests.envs import SIGNS, Aim, Constant, Dials, Doors
 from tests.small import small, weights
@@ -25,7 +27,7 @@ def documented():
     return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
 
 
-TABLE = documented()
+TABLE = documented() | {"QRDQN": documented()["DQN"]}  # an agent from outside keeps them too
 CHOOSERS = [name for name, row in TABLE.items() if row["Discrete"] == "yes"]
 CONTROLLERS = [name for name, row in TABLE.items() if row["Bounded Box"] == "yes"]
 # Between them these have every kind of leaf. The other forms run on one agent.
@@ -44,7 +46,7 @@ def made(name, env, right=None, wrong=None, **settings):
 
         episodes, settings["pretrain_updates"] = (12, 300) if name == "BC" else (2, 100)
         settings["demos"] = kerasrl.Demonstrations.record(played, policy, episodes, seed=0)
-    fields = AGENTS[name.lower()].model_fields
+    fields = agent_class(name).settings_class.model_fields
     return small(env, name, **({k: v for k, v in QUICKER.items() if k in fields} | settings))
 
 
@@ -55,16 +57,16 @@ def for_signs(name, **settings):
 
 
 def test_the_table_has_every_agent():
-    assert sorted(TABLE) == sorted(cls.agent_name for cls in AGENTS.values())
+    assert sorted(TABLE.keys() - {QRDQN.settings_class.agent_name}) == sorted(
+        cls.agent_name for cls in AGENTS.values()
+    )
 
 
 @pytest.mark.parametrize("name", TABLE)
 def test_the_table_says_what_is_accepted_and_the_rest_is_refused(name):
-    row, fields = TABLE[name], AGENTS[name.lower()].model_fields
+    row, fields = TABLE[name], agent_class(name).settings_class.model_fields
     assert row["Curiosity"] == ("yes" if "curiosity" in fields else "")
-    assert row["Replay, act and observe"] == (
-        "yes" if hasattr(getattr(kerasrl, name), "act") else ""
-    )
+    assert row["Replay, act and observe"] == ("yes" if hasattr(agent_class(name), "act") else "")
     kinds = {
         "Discrete": spaces.Discrete(2),
         "Bounded Box": spaces.Box(0, 1, (1,)),
@@ -112,7 +114,8 @@ def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
     assert agent.evaluate(20, seed=0).mean_return > 4.6  # the environment checks each action
     far_out = np.float32([[-1e3, 1], [1, 1], [1e3, 1]])
     deployed = agent.model(far_out).numpy().reshape(3, *agent.action_space.shape)
-    assert deployed == pytest.approx(agent.predict(far_out), rel=2e-3, abs=1e-2)
+    rounding = 0.5 if agent.action_space.dtype.kind == "i" else 0
+    assert deployed == pytest.approx(agent.predict(far_out), rel=2e-3, abs=rounding + 1e-2)
     with pytest.raises(EnvError, match="continuous actions have none"):
         agent.predict([0, 1], mask=[1, 1])
 
@@ -162,7 +165,7 @@ def test_a_time_limit_is_bootstrapped_through(name):
 @pytest.mark.parametrize(
     ("name", "env", "demos"),
     [(name, "CartPole-v1", "cartpole") for name in ("DQfD", "BC")]
-    + [(name, "CartPole-v1", None) for name in ("IQN", "A2C", "REINFORCE")]
+    + [(name, "CartPole-v1", None) for name in ("IQN", "QRDQN", "A2C", "REINFORCE")]
     + [(name, "Pendulum-v1", None) for name in ("DDPG", "TD3")]
     + [(name, "LunarLanderContinuous-v3", "lunar_lander_continuous") for name in ("SAC", "PPO")]
     + [("DQN", "LunarLander-v3", None)],
@@ -204,7 +207,8 @@ def test_a_seed_decides_the_run_whatever_interrupts_it(name, env, demos, new_pro
         "import sys, keras, numpy as np; sys.modules['kerasrl'] = None\n"
         "model = keras.models.load_model('agent.h5', compile=False)\n"
         "np.save('outputs.npy', model(np.load('seen.npy'))); del sys.modules['kerasrl']\n"
-        "import kerasrl; a = kerasrl.load('agent.h5'); a.fit(688); a.save('agent.h5')"
+        "import kerasrl, examples.qr_dqn\n"
+        "a = kerasrl.load('agent.h5'); a.fit(688); a.save('agent.h5')"
     )
     outputs = np.load("outputs.npy")
     is_discrete = isinstance(stopped.action_space, spaces.Discrete)

@@ -96,7 +96,9 @@ def test_a_silent_fit_prints_and_writes_nothing(capfd):
 def test_progress_is_plain_lines_without_a_terminal(capsys):
     idle().fit(40)
     printed = capsys.readouterr().out
-    assert printed.splitlines()[-1].startswith("Training 40/40  return 6  ")
+    *_, progress, last = printed.splitlines()
+    assert progress.startswith("Training 40/40  return 6  ")
+    assert last.startswith("Nothing is learnt yet")
     assert "steps/s" in printed
     assert "\r" not in printed
 

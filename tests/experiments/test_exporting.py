@@ -119,11 +119,13 @@ def test_an_environments_mask_is_an_input_unless_refused_and_the_agent_is_untouc
     assert (weights(agent), agent.steps, agent.collector.get_state()) == before
 
 
-def test_masks_in_replay_are_noticed_and_what_exists_once_is_never_stepped():
+def test_masks_are_remembered_and_what_exists_once_is_never_stepped():
     agent = small(env := Counter())
     assert "--mask" in str(export(agent, "unsure"))
     agent.act([0], mask=[1, 0])
-    assert export(agent, "sure").inputs[-1].name == "mask"
+    agent.save("light.h5", replay=False)
+    kerasrl.load("light.h5").save("light.h5", replay=False)
+    assert export(kerasrl.load("light.h5"), "sure").inputs[-1].name == "mask"
     assert env.total_steps == 0
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from kerasrl import read_prices
 from kerasrl.envs.prices.files import MAX_BYTES
-from kerasrl.envs.prices.reading import as_prices
+from kerasrl.envs.prices.reading import read_prices
 from kerasrl.errors import PricesError
 from kerasrl.tables.cells import MAX_COLUMNS
 
@@ -21,7 +21,7 @@ from kerasrl.tables.cells import MAX_COLUMNS
 def read(text, encoding="utf-8", **options):
     Path("prices.csv").write_bytes(text.encode(encoding))
     prices = read_prices("prices.csv", **options)
-    pd.testing.assert_frame_equal(as_prices(prices), prices)
+    pd.testing.assert_frame_equal(read_prices(prices), prices)
     assert prices.index.name == "time"
     assert (prices.dtypes == np.float64).all()
     return prices

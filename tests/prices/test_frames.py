@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerasrl.envs.prices.reading import as_prices
+from kerasrl.envs.prices.reading import read_prices
 from kerasrl.errors import PricesError
 
 DAYS = pd.date_range("2024-01-30", periods=3, name="Date")
@@ -31,33 +31,33 @@ FRAMES = {
 
 @pytest.mark.parametrize("form", FRAMES)
 def test_every_form_gives_the_same_prices(form):
-    prices = as_prices(FRAMES[form])
+    prices = read_prices(FRAMES[form])
     assert prices.to_dict("list") == {"close": [1, 2, 3]}
     assert list(prices.index) == list(DAYS)
 
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_several_assets(axis):
-    prices = as_prices(pd.concat({"A": BARS, "B": BARS[1:] * 10}, axis=axis, sort=True))
+    prices = read_prices(pd.concat({"A": BARS, "B": BARS[1:] * 10}, axis=axis, sort=True))
     assert list(prices) == ["A", "B"]
     np.testing.assert_array_equal(prices, [[1, np.nan], [2, 20], [3, 30]])
 
 
 def test_bars_without_times_are_consecutive_days():
     for source in (pd.Series([5, 4, 6]), pd.DataFrame({"time": range(3), "close": [5, 4, 6]})):
-        prices = as_prices(source)
+        prices = read_prices(source)
         assert prices.to_dict("list") == {"close": [5, 4, 6]}
         assert list(prices.index) == list(pd.date_range("2000-01-01", periods=3))
 
 
 def test_features_keep_their_names():
     features = {"time": 0.5, "vol": 0.2, "Price": 7.0, "Is Up": True, "close_ma": 1.0, "code": 3}
-    assert list(as_prices(BARS.assign(**features, note="text"))) == ["close", *features]
+    assert list(read_prices(BARS.assign(**features, note="text"))) == ["close", *features]
 
 
 def test_the_users_frame_is_neither_changed_nor_shared():
     frame = pd.DataFrame({"low": [0.0, 1.0, 2.0], "close": 3.0}, DAYS)
-    before, prices = frame.copy(), as_prices(frame)
+    before, prices = frame.copy(), read_prices(frame)
     assert np.isnan(prices["low"].iloc[0])
     assert not np.shares_memory(prices["close"].to_numpy(), frame["close"].to_numpy())
     pd.testing.assert_frame_equal(frame, before)
@@ -66,10 +66,10 @@ def test_the_users_frame_is_neither_changed_nor_shared():
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/London", "Asia/Tokyo"])
 def test_zoned_daily_bars_keep_their_date_and_instant(zone):
     days = pd.date_range("2024-01-01", periods=200, tz=zone)
-    prices = as_prices(pd.Series(1.0, days))
+    prices = read_prices(pd.Series(1.0, days))
     assert list(prices.index) == list(days)
     assert list(prices.index.date) == list(days.date)
-    pd.testing.assert_frame_equal(as_prices(prices), prices)
+    pd.testing.assert_frame_equal(read_prices(prices), prices)
 
 
 HOURLY = pd.Series(1.0, pd.date_range("2024-01-30", periods=3, freq="h"))
@@ -91,4 +91,4 @@ HOURLY = pd.Series(1.0, pd.date_range("2024-01-30", periods=3, freq="h"))
 )
 def test_refusals(source, cause):
     with pytest.raises(PricesError, match=cause):
-        as_prices(source)
+        read_prices(source)

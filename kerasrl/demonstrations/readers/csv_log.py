@@ -185,10 +185,10 @@ def _actions(table: Table, names: list[str], labels: Mapping[Any, Any]) -> np.nd
             table.refuse(name, codes < 0, "is blank")
         if missing := [label for label in distinct if _label(label) not in known]:
             every = list(dict.fromkeys(map(_label, distinct)))
-            example = {label: index for index, label in enumerate(every[:20])}
+            example = ", ".join(f"{label!r}: N" for label in every[:20])
             problem = (
                 f"is {missing[0]!r}. Say which action each label is, as in "
-                f"Demonstrations.load(..., actions={example})"
+                f"Demonstrations.load(..., actions={{{example}}}), or --actions LABEL=N"
             )
             table.refuse(name, codes == list(distinct).index(missing[0]), problem)
         try:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from kerasrl.envs.markets.markov import MarkovMarket
-from kerasrl.envs.prices.reading import as_prices, several
+from kerasrl.envs.prices.reading import read_prices, several
 from kerasrl.errors import PricesError, did_you_mean
 
 Assets = dict[str, pd.DataFrame]
@@ -70,7 +70,7 @@ def _bars(prices: Any) -> pd.DataFrame:
     if isinstance(prices, str | os.PathLike) and (path := Path(prices).expanduser()).is_file():
         status = path.stat()
         return _read(path.absolute(), (status.st_ino, status.st_ctime_ns, status.st_size))
-    return as_prices(prices)
+    return read_prices(prices)
 
 
 @functools.lru_cache(maxsize=1)
@@ -81,7 +81,7 @@ def _sampled(market: MarkovMarket) -> pd.DataFrame:
 @functools.lru_cache(maxsize=1)
 def _read(path: Path, version: Any) -> pd.DataFrame:
     """An agent makes several environments of one file."""
-    return as_prices(path)
+    return read_prices(path)
 
 
 def _chosen(assets: Assets, names: list[str]) -> Assets:

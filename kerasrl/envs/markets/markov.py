@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kerasrl.envs.markets.accounts import POSITIONS
-from kerasrl.envs.prices.reading import as_prices
+from kerasrl.envs.prices.reading import read_prices
 from kerasrl.errors import PricesError, SettingsError
 from kerasrl.settings.config import count
 
@@ -125,7 +125,7 @@ class MarkovMarket:
         Each return in `prices` counts as the nearest of `moves`. Orders are filled at the next open
         if the prices have one. Returns a series with the bars' times.
         """
-        bars = as_prices(prices)
+        bars = read_prices(prices)
         policy = self.best_policy(commission, at_open="open" in bars).reshape(-1, 3).tolist()
         labels = np.abs(_log_returns(bars)[:, None] - self.moves).argmin(axis=1).tolist()
         states = itertools.accumulate(
@@ -142,7 +142,7 @@ class MarkovMarket:
 
 
 def _log_returns(prices: Any) -> np.ndarray:
-    bars = as_prices(prices)
+    bars = read_prices(prices)
     if "close" not in bars:
         raise PricesError("A Markov market has one asset. Pass one column of these prices.")
     return np.diff(np.log(bars["close"].to_numpy()))

@@ -40,11 +40,6 @@ def read_prices(
     return side_by_side(assets)
 
 
-def as_prices(source: Any) -> pd.DataFrame:
-    """What an environment's `prices` stands for. A frame is never changed, nor shared."""
-    return read_prices(source)
-
-
 def _read(source: Any, name: str, dayfirst: bool | None, decimal: str | None) -> pd.DataFrame:
     try:
         if isinstance(source, pd.DataFrame | pd.Series):

@@ -164,7 +164,7 @@ def _on_one(policy: Policy) -> Callable[[Observations], Any]:
 
 def _loaded(path: Path, **options: Any) -> "Agent":
     """With or without its environment, whose prices may have moved."""
-    header = file.read(path, file.CHECKPOINT, only=["header"])["header"]
+    header = file.header_of(path)
     _check_trades(header["recipe"].get("settled", {}), header["env_name"])
     with warnings.catch_warnings(action="ignore", category=loading.MissingEnvironmentWarning):
         return loading.load(path, **options)

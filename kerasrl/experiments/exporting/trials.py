@@ -28,16 +28,10 @@ def frames_for(agent: "Agent", has_mask: bool | None) -> tuple[Frames, bool]:
     n = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _MOST_BYTES // agent.windows.frame_bytes))
     generator, played = np.random.default_rng(0), _played(agent, n // 2)
     frames = select(concatenate_frames([*played, _drawn(agent, n, generator)]), slice(n))
-    was_masked = frames.pop(MASK, None) is not None or _has_stored_masks(agent)
+    was_masked = frames.pop(MASK, None) is not None or agent.has_met_masks
     if isinstance(agent.actions, Actions) and (was_masked if has_mask is None else has_mask):
         frames[MASK] = _masks(agent.actions, n, generator)
     return frames, bool(played)
-
-
-def _has_stored_masks(agent: Any) -> bool:
-    holder = agent.replay.own if hasattr(agent, "replay") else getattr(agent, "rollout", None)
-    stores = [holder and holder.store, agent.demos and agent.demos.episodes]
-    return any(store and MASK in store.frames for store in stores)
 
 
 def _played(agent: "Agent", n: int) -> list[Frames]:

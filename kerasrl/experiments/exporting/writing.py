@@ -15,7 +15,7 @@ import numpy as np
 from kerasrl.collection.actions import Actions
 from kerasrl.collection.source import named_wrappers
 from kerasrl.collection.spaces import MASK, Frames, select
-from kerasrl.errors import FileError, SettingsError, did_you_mean
+from kerasrl.errors import FileError, SettingsError, did_you_mean, how_to_install
 
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
@@ -67,7 +67,7 @@ def export(
     :param format: "saved_model", "litert" or "onnx". By default the ending of `path` decides: none,
         `.tflite` or `.onnx`. ONNX needs the `onnx` extra.
     :param mask: Whether it takes an action mask. By default it does if the environment gives
-        masks, or the agent's replay or demonstrations hold any.
+        masks, or the agent met any in training or in demonstrations.
     :returns: A result that prints as what its user needs to know. It has `path`, `format`, `notes`,
         the number of observations `checked`, and `inputs` and `output`, each with a `name`, a
         `dtype` and the `shape` that follows the batch axis.
@@ -111,9 +111,7 @@ def destination(path: str | os.PathLike[str], format: str | None) -> tuple[Path,
         raise SettingsError(f"The format must be {choices}, not {format!r}.{advice}")
     _check_free(path, for_folder=format == "saved_model")
     if format == "onnx" and not all(map(importlib.util.find_spec, ("tf2onnx", "onnxruntime"))):
-        raise SettingsError(
-            'ONNX needs tf2onnx and onnxruntime.\nFrom a checkout of kerasrl: pip install ".[onnx]"'
-        )
+        raise SettingsError(f"ONNX needs tf2onnx and onnxruntime.{how_to_install('onnx')}")
     return path, format
 
 

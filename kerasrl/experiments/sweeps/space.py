@@ -12,8 +12,9 @@ from typing import Any, Self
 import pydantic
 
 from kerasrl.errors import FileError, SettingsError
-from kerasrl.settings.config import Config, parse_yaml
+from kerasrl.settings.config import Config
 from kerasrl.settings.schema import Real
+from kerasrl.settings.yaml_text import parse_yaml
 
 _FORMS = "a list of choices such as [32, 64], or a range such as {low: 1e-4, high: 1e-2, log: true}"
 _NOT_SEARCHED = {

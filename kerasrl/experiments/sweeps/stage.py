@@ -103,4 +103,4 @@ def _has_reached_its_score(agent: "Agent", folder: RunFolder) -> bool:
     goal = agent.settings.stop_at
     if goal is None or not folder.best.exists():
         return False
-    return file.read(folder.best, file.CHECKPOINT, only=["header"])["header"]["score"] >= goal
+    return file.header_of(folder.best)["score"] >= goal

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from kerasrl.errors import KerasRLError
+from kerasrl.errors import KerasRLError, how_to_install
 
 # Keys that work the window. CLOSED and UNFOCUSED arrive as if they were keys.
 QUIT, PAUSE, DISCARD = "escape", "return", "backspace"
@@ -24,9 +24,7 @@ class KeyEvent(NamedTuple):
 
 
 def needs_video(purpose: str, package: str) -> KerasRLError:
-    return KerasRLError(
-        f'{purpose} needs {package}.\nFrom a checkout of kerasrl: pip install ".[video]"'
-    )
+    return KerasRLError(f"{purpose} needs {package}.{how_to_install('video')}")
 
 
 def is_headless() -> bool:

@@ -83,7 +83,7 @@ def test_however_it_was_saved_the_result_is_the_same(form):
         (CLEAN.replace("-1.5", "NaN"), "line 2, reward is 'NaN'"),
         (CLEAN.replace("0.25", "0,25"), "Line 3 has more cells"),
         ("x;action\n1,250;0\n2;1", "line 2, x is 1,250, which may be 1.25 or 1250"),
-        ("x,action\n1,open\n2,shut", "actions={'open': 0, 'shut': 1})"),
+        ("x,action\n1,open\n2,shut", "actions={'open': N, 'shut': N})"),
         (CLEAN.replace("action", "valve"), "columns={'action': 'NAME'}"),
         (CLEAN.replace("y", "x"), "Two columns are named x"),
         (CLEAN.replace("0.5,1\n", "0.5,7\n"), "line 3, terminated is 7"),
