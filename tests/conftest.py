@@ -17,7 +17,9 @@ ROOT = Path(__file__).parents[1]
 # As the command line sets it. Tests run side by side, and compare weights between processes.
 os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # tests mostly wait for compiling
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"  # tests mostly wait for compiling
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,6 +30,18 @@ def _in_a_fresh_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def without_xla(monkeypatch):
+    """For tests of what surrounds learning, whose few updates take less time than compiling."""
+    import tensorflow as tf
+
+    function = tf.function
+    monkeypatch.setattr(tf, "function", lambda *f, jit_compile=None, **rest: function(*f, **rest))
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 @pytest.fixture

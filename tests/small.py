@@ -1,6 +1,7 @@
 """Agents small enough to train in a moment, and a way to compare them."""
 
 import numpy as np
+import pytest
 
 from kerasrl.experiments.building import agent_class
 
@@ -38,3 +39,12 @@ def weights(agent):
     return np.concatenate(
         [w for x in networks for w in x.get_state()["weights"].values()]
     ).tobytes()
+
+
+def slow_among(cases, slow):
+    """The cases of a test, of which `make slow` runs some in place of `make test`."""
+    assert set(slow) <= set(cases)
+    return [
+        pytest.param(*x if isinstance(x, tuple) else [x], marks=[pytest.mark.slow] * (x in slow))
+        for x in cases
+    ]

@@ -9,6 +9,7 @@ import pytest
 import kerasrl
 from tests.envs import Signs
 
+pytestmark = pytest.mark.usefixtures("without_xla")
 VERSION_1 = Path(__file__).parent / "fixtures" / "version_1"
 VERSION_2, VERSION_3 = VERSION_1.with_name("version_2"), VERSION_1.with_name("version_3")
 

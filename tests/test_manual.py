@@ -16,7 +16,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
-def small_budget(monkeypatch):
+def small_budget(monkeypatch, without_xla):
     """Cuts every count of steps and episodes. Returns the agents that have been made."""
     made, init, fit, evaluate = [], Agent.__init__, Agent.fit, Agent.evaluate
 

@@ -16,7 +16,7 @@ from kerasrl.errors import EnvError, KerasRLError
 from kerasrl.experiments.building import agent_class
 from kerasrl.settings.registry import AGENTS
 from tests.envs import SIGNS, Aim, Constant, Dials, Doors
-from tests.small import small, weights
+from tests.small import slow_among, small, weights
 
 
 def documented():
@@ -88,8 +88,12 @@ def test_the_table_says_what_is_accepted_and_the_rest_is_refused(name):
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [(name, form) for name in TABLE for form in SIGNS if name == "DQN" or form in MIXED[:1]]
-    + [(name, MIXED[1]) for name in ("IQN", "SAC", "REINFORCE", "BC")],
+    slow_among(
+        [(name, form) for name in TABLE for form in SIGNS if name == "DQN" or form in MIXED[:1]]
+        + [(name, MIXED[1]) for name in ("IQN", "SAC", "REINFORCE", "BC")],
+        [("IQN", MIXED[1]), ("SAC", MIXED[1]), ("REINFORCE", MIXED[1])]
+        + [("DQN", form) for form in ("box", "dict", "picture", "channels first")],
+    ),
 )
 def test_it_learns_in_every_space_and_comes_back_from_a_file(name, form):
     agent = for_signs(name, env_kwargs={"form": form})
@@ -125,7 +129,7 @@ def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
     [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((2, 4))],
     ids=["few combinations", "many"],
 )
-@pytest.mark.parametrize("name", CHOOSERS)
+@pytest.mark.parametrize("name", slow_among(CHOOSERS, ["DQfD", "A2C", "REINFORCE"]))
 def test_it_learns_actions_in_parts(name, space):
     zeros = np.zeros(space.shape, int)
 

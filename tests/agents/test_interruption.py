@@ -7,6 +7,8 @@ from kerasrl.callbacks import Callback
 from tests.envs import Counter
 from tests.small import small, weights
 
+pytestmark = pytest.mark.usefixtures("without_xla")
+
 
 class CtrlC(Callback):
     def __init__(self, after_updates):

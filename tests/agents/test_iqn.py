@@ -32,7 +32,7 @@ def test_quantiles_of_a_lopsided_reward_are_right_and_a_neutral_agent_takes_the_
     [("cvar", -100), ("wang", -6), ("deviation", 50 - 86.6)],
 )
 def test_a_cautious_agent_takes_the_safe_arm_and_still_reports_means(risk, worth):
-    agent = trained(risk=risk)
+    agent = trained(risk=risk, risk_level=0.15 if risk == "cvar" else None)
     assert agent.predict(STILL) == 1
     assert agent.model(STILL[None]).numpy()[0] == pytest.approx([worth, 30], abs=20)
     assert agent.q_values(STILL) == pytest.approx([50, 30], abs=14)

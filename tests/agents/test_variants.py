@@ -9,7 +9,7 @@ from keras import layers
 
 import kerasrl
 from tests.envs import Doors
-from tests.small import small, weights
+from tests.small import slow_among, small, weights
 
 
 def with_state(inputs):
@@ -52,7 +52,11 @@ VARIANTS = {
 }
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+# These mix what the others show one at a time.
+SLOW = {name for name in VARIANTS if "," in name} - {"PPO, cnn"} | {"lstm on pictures", "dense"}
+
+
+@pytest.mark.parametrize("variant", slow_among(VARIANTS, SLOW))
 def test_it_learns_to_remember_resumes_exactly_and_opens_in_plain_keras(variant, new_process):
     before, settings = random.getstate(), VARIANTS[variant]
     if settings.get("agent") not in ("PPO", "A2C"):

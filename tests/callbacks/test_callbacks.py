@@ -9,6 +9,8 @@ from kerasrl.callbacks import Callback, KeepBest, StopAtScore
 from kerasrl.errors import FileError, SettingsError
 from tests.small import small
 
+pytestmark = pytest.mark.usefixtures("without_xla")
+
 
 def idle(**settings):
     """An agent that never updates, in episodes of 3 steps that pay 6."""

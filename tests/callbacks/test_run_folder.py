@@ -10,6 +10,8 @@ from kerasrl.errors import FileError, NonFiniteError
 from tests.envs import Signs, read_sign
 from tests.small import small, weights
 
+pytestmark = pytest.mark.usefixtures("without_xla")
+
 
 def logged_steps():
     with Path("run/metrics.csv").open() as table:

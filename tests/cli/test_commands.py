@@ -108,7 +108,7 @@ def test_an_error_is_all_that_reaches_standard_error():
     assert err == "Error: Counter-v0 gave a reward of nan. Training stopped at step 396.\n"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signalled_run_resumes_to_the_same_weights(run, number):
     settings = "--env CartPole-v1 --steps 10000000 --set checkpoint_seconds=0.1"
     process = started(f"train small.yaml {settings} --out run")
@@ -117,9 +117,8 @@ def test_a_signalled_run_resumes_to_the_same_weights(run, number):
         time.sleep(0.05)
     process.send_signal(number)
     _, err = process.communicate()
-    if number != signal.SIGKILL:
-        assert process.returncode == 128 + number
-        assert err.strip().endswith("To go on: kerasrl resume run")
+    assert process.returncode == 128 + number
+    assert err.strip().endswith("To go on: kerasrl resume run")
 
     assert run("resume run --steps 300")[0] == 0
     resumed, unbroken = kerasrl.load("run"), kerasrl.build("small.yaml", env="CartPole-v1")

@@ -18,6 +18,7 @@ from kerasrl import KerasRLError, MarkovMarket
 from kerasrl.experiments.backtests.trader import Trader
 from tests.small import small, weights
 
+pytestmark = pytest.mark.usefixtures("without_xla")
 TRADING, PORTFOLIO = "kerasrl/Trading-v0", "kerasrl/Portfolio-v0"
 MOMENTUM = MarkovMarket(((0.8, 0.2), (0.2, 0.8)))
 PRICES = MOMENTUM.sample(3000, seed=0)

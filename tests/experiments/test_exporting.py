@@ -124,8 +124,8 @@ def test_masks_are_remembered_and_what_exists_once_is_never_stepped():
     assert "--mask" in str(export(agent, "unsure"))
     agent.act([0], mask=[1, 0])
     agent.save("light.h5", replay=False)
-    kerasrl.load("light.h5").save("light.h5", replay=False)
-    assert export(kerasrl.load("light.h5"), "sure").inputs[-1].name == "mask"
+    kerasrl.load("light.h5", env=env).save("light.h5", replay=False)
+    assert export(kerasrl.load("light.h5", env=env), "sure").inputs[-1].name == "mask"
     assert env.total_steps == 0
 
 

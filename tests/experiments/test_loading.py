@@ -13,6 +13,8 @@ from tests.checkpoint.forged import FIXTURES
 from tests.envs import Signs
 from tests.small import small, weights
 
+pytestmark = pytest.mark.usefixtures("without_xla")
+
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):

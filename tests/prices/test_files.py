@@ -13,7 +13,6 @@ import pytest
 
 from kerasrl import read_prices
 from kerasrl.envs.prices.files import MAX_BYTES
-from kerasrl.envs.prices.reading import read_prices
 from kerasrl.errors import PricesError
 from kerasrl.tables.cells import MAX_COLUMNS
 
