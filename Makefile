@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := atari,box2d,dev,mujoco,onnx,ray,video
+INSTALL := $(BIN)/uv pip install -q -p .venv --compile-bytecode -e
 RUNNABLE := .venv/has-kerasrl
 TESTABLE := .venv/has-tools
 PEERS := .venv-peers/has-peers
@@ -16,6 +17,7 @@ test: $(TESTABLE) site
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python -m compileall -q kerasrl
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 slow: $(TESTABLE)
@@ -42,11 +44,12 @@ $(RUNNABLE): setup.cfg
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kerasrl needs Python 3.11 or newer. Name one with: make PYTHON=python3.11 $(MAKECMDGOALS)")'
 	@echo "Installing kerasrl and TensorFlow into .venv; this takes a few minutes, once."
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[box2d]"
+	$(BIN)/python -m pip install -q --disable-pip-version-check uv
+	$(INSTALL) ".[box2d]"
 	@touch $@
 
 $(TESTABLE): $(RUNNABLE)
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[$(EXTRAS)]"
+	$(INSTALL) ".[$(EXTRAS)]"
 	@touch $@
 
 $(PEERS): benchmarks/requirements.txt
