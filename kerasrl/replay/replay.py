@@ -74,7 +74,7 @@ class Pool:
         return {"priorities": self.tree.priorities[: self.store.used], "highest": self._highest}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.tree.set(np.arange(len(state["priorities"])), state["priorities"])
+        self.tree.set_first(state["priorities"])
         self._highest = state["highest"]
         self._ranked_to = np.maximum(self.store.heads, self._ranked_to)
 

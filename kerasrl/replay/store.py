@@ -20,7 +20,7 @@ from kerasrl.errors import SettingsError
 
 # What a row holds beside its observation. NO_TARGET is an action whose outcome wasn't recorded.
 NO_STEP, NO_TARGET, STEP, TERMINAL = range(4)
-_BYTES_BESIDE_STEP = 4 + 1 + 12  # reward, kind, and priority with its sums
+_BYTES_BESIDE_STEP = 4 + 1 + 5  # reward, kind, and priority with its sums
 
 
 class Store:

@@ -15,6 +15,9 @@ def test_the_tree_agrees_with_a_cumulative_sum(capacity):
         fractions = random.random((4, 32))
         expected = naive.cumsum().searchsorted(fractions * naive.sum(), side="right")
         assert (tree.find(fractions) == expected).all()
+    loaded = SumTree(capacity)
+    loaded.set_first(np.trim_zeros(naive, "b"))
+    assert (loaded.find(fractions) == expected).all()
 
 
 def test_no_empty_row_is_found_after_much_churn():
