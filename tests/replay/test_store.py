@@ -85,7 +85,7 @@ def test_a_step_whose_outcome_was_not_recorded_has_no_target():
 
 
 def test_replay_that_cannot_fit_is_refused_with_its_size():
-    with pytest.raises(SettingsError, match="need 1,000,021.0 GB"):
+    with pytest.raises(SettingsError, match="need 1,000,014.0 GB"):
         Store(Layout(spaces.Box(0, 255, (1_000, 1_000), np.uint8)), ACTIONS, 10**9)
 
 
