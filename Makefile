@@ -1,8 +1,9 @@
 # Each target sets up what it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := atari,box2d,dev,mujoco,onnx,ray,video
+EXTRAS := atari,box2d,mujoco,onnx,ray,video
 INSTALL := $(BIN)/uv pip install -q -p .venv --compile-bytecode -e
+INSTALL_OLDEST := .venv-oldest/bin/uv pip install -q -p .venv-oldest --compile-bytecode -e
 RUNNABLE := .venv/has-kerasrl
 TESTABLE := .venv/has-tools
 PEERS := .venv-peers/has-peers
@@ -27,7 +28,8 @@ slow: $(TESTABLE)
 oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	.venv-oldest/bin/python -m pip install -q uv
-	.venv-oldest/bin/uv pip install -q -p .venv-oldest --resolution lowest-direct -e ".[$(EXTRAS)]"
+	$(INSTALL_OLDEST) ".[$(EXTRAS)]" --resolution lowest-direct
+	$(INSTALL_OLDEST) ".[dev]"
 	.venv-oldest/bin/pytest -q -n auto --maxprocesses 4
 
 site: $(TESTABLE)
@@ -41,7 +43,7 @@ learning: $(RUNNABLE)
 	$(BIN)/python -m benchmarks.learning
 
 $(RUNNABLE): setup.cfg
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kerasrl needs Python 3.11 or newer. Name one with: make PYTHON=python3.11 $(MAKECMDGOALS)")'
+	@$(PYTHON) -c 'import sys; sys.version_info[:2] == (3, 14) or sys.exit("kerasrl needs Python 3.14, the newest that TensorFlow has a build for. Name it with: make PYTHON=python3.14 $(MAKECMDGOALS)")'
 	@echo "Installing kerasrl and TensorFlow into .venv; this takes a few minutes, once."
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q --disable-pip-version-check uv
@@ -49,10 +51,10 @@ $(RUNNABLE): setup.cfg
 	@touch $@
 
 $(TESTABLE): $(RUNNABLE)
-	$(INSTALL) ".[$(EXTRAS)]"
+	$(INSTALL) ".[dev,$(EXTRAS)]"
 	@touch $@
 
-$(PEERS): benchmarks/requirements.txt
+$(PEERS): benchmarks/requirements.txt | $(RUNNABLE)
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install -q -r $<
+	$(BIN)/uv pip install -q -p .venv-peers --compile-bytecode -r $<
 	@touch $@

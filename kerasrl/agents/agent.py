@@ -39,7 +39,7 @@ class Agent(ABC):
     """
 
     settings_class: ClassVar[type[AgentSettings]]
-    by_name: ClassVar[dict[str, type["Agent"]]] = {}
+    by_name: ClassVar[dict[str, type[Agent]]] = {}
     network: TrainedNetwork  # the one that acts
 
     def __init_subclass__(cls) -> None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    agent: "Agent",
+    agent: Agent,
     steps: int,
     out: str | os.PathLike[str] | None,
     own_callbacks: Sequence[Callback],
@@ -58,7 +58,7 @@ def train(
 
 class _Driver:
     def __init__(
-        self, agent: "Agent", callbacks: Sequence[Callback], interruption: Interruption
+        self, agent: Agent, callbacks: Sequence[Callback], interruption: Interruption
     ) -> None:
         self._agent, self._callbacks, self._interruption = agent, callbacks, interruption
         self._last_row = (agent.steps, agent.seconds)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 class Policy:
     """Keeps the last `history` observations. Call `reset()` when an episode begins."""
 
-    def __init__(self, agent: "Agent") -> None:
+    def __init__(self, agent: Agent) -> None:
         self.windowed_agent = agent
         self.reset()
 

@@ -41,12 +41,12 @@ class Recipe(NamedTuple):
 def _is_plain(value: Any) -> bool:
     try:
         json.dumps(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True
 
 
-def save(agent: "Agent", path: Path, replay: bool, score: float | None = None) -> None:
+def save(agent: Agent, path: Path, replay: bool, score: float | None = None) -> None:
     save_id = secrets.token_hex(8)
     if replay:
         agent.lineage.append(save_id)

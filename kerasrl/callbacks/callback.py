@@ -13,7 +13,7 @@ Logs = dict[str, float]
 class Callback:
     """Override any of the hooks. Set `self.agent.stop_training = True` to end the `fit`."""
 
-    agent: "Agent"
+    agent: Agent
     needs_evaluation = False  # if true, `fit` adds an `Evaluation` when it is given none
 
     def on_train_begin(self, logs: Logs) -> None: ...
@@ -53,7 +53,7 @@ class CallbackStates:
         self._loaded: dict[str, Any] = {}
         self._attached: dict[str, Callback] = {}
 
-    def attach(self, agent: "Agent", callbacks: Sequence[Callback]) -> None:
+    def attach(self, agent: Agent, callbacks: Sequence[Callback]) -> None:
         seen: Counter[str] = Counter()
         self._attached = {}
         for callback in callbacks:

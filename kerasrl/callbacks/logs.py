@@ -40,7 +40,7 @@ class CSVLogger(Callback):
             now = (self.agent.steps, self.agent.updates)
             try:
                 kept = [r for r in self._read() if (int(r["steps"]), int(r["updates"])) <= now]
-            except (KeyError, TypeError, ValueError, csv.Error):
+            except KeyError, TypeError, ValueError, csv.Error:
                 raise FileError(
                     f"{self.path} isn't a table of metrics as kerasrl writes them. "
                     "Move it away, and a new one is started."

@@ -38,7 +38,7 @@ class RunFolder:
                     f"Choose another folder{advice if self.checkpoint.exists() else ''}."
                 )
 
-    def claim(self, agent: "Agent") -> list[Callback]:
+    def claim(self, agent: Agent) -> list[Callback]:
         """The callbacks that fill the folder, if it is free or holds this agent's own past."""
         if self.path.is_file():
             self.check_is_free()
@@ -58,7 +58,7 @@ class RunFolder:
             lock,
         ]
 
-    def _check_is_its_own(self, agent: "Agent") -> None:
+    def _check_is_its_own(self, agent: Agent) -> None:
         header = None
         if self.checkpoint.exists():
             header = file.header_of(self.checkpoint)

@@ -106,7 +106,7 @@ def kind_of(path: Path) -> str | None:
     try:
         with h5py.File(path, "r") as file:
             is_ours, has_model = map(file.id.links.exists, (b"kerasrl", b"model_weights"))
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return None
     return "foreign HDF5" if not is_ours else CHECKPOINT if has_model else DEMONSTRATIONS
 

@@ -44,7 +44,7 @@ def export(
     print(exporting.export(_opened(source, env, assignments), out, format, mask=mask))
 
 
-def _opened(source: str, env: str | None, assignments: list[str] | None) -> "Agent":
+def _opened(source: str, env: str | None, assignments: list[str] | None) -> Agent:
     """With its environment if that can be made, and otherwise without."""
     from kerasrl.cli.session import open_to_act
     from kerasrl.experiments.loading import MissingEnvironmentWarning, checkpoint_path, load

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
 
 
-def open_agent(path: Path, env: str | None, assignments: list[str] | None, **given: Any) -> "Agent":
+def open_agent(path: Path, env: str | None, assignments: list[str] | None, **given: Any) -> Agent:
     """Loads an agent that must have its environment."""
     stored = file.header_of(path)["settings"]
     changed = {
@@ -33,18 +33,18 @@ def open_agent(path: Path, env: str | None, assignments: list[str] | None, **giv
             raise EnvError(str(missing)) from None
 
 
-def open_to_act(source: str, env: str | None, assignments: list[str] | None) -> "Agent":
+def open_to_act(source: str, env: str | None, assignments: list[str] | None) -> Agent:
     path = checkpoint_path(source, prefer_best=True)
     agent = open_agent(path, env, assignments)
     print(f"Opened {path}, {training_in_words(agent)}.", file=sys.stderr)
     return agent
 
 
-def run(agent: "Agent", steps: int, out: Path) -> None:
+def run(agent: Agent, steps: int, out: Path) -> None:
     """Trains into `out`, and ends with the score and the checkpoint's path."""
     try:
         agent.fit(steps, out=out)
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         command = shlex.join(["kerasrl", "resume", str(out)])
         print(f"Stopped at step {agent.steps:,}. To go on: {command}", file=sys.stderr)
         raise

@@ -38,7 +38,7 @@ def sweep(
         result = sweeps.sweep(
             values, out, seeds=seeds, space=space, trials=trials, threads=threads, address=address
         )
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise
     print(f"\n{result}\n\nTable: {result.table}\nPlot: {result.plot}\nBest config: {result.best}")

@@ -84,7 +84,7 @@ class Layout:
         leaf = self.leaves[0]
         try:
             return np.ndim(leaf.of(value)) == len(leaf.space.shape) + 1
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return False  # `stack` says what is wrong with it
 
     def nest(self, frames: dict[str, Any]) -> Any:
@@ -105,7 +105,7 @@ class Layout:
         for leaf in self.leaves:
             try:
                 values = np.array(pick(leaf))
-            except (LookupError, TypeError, ValueError):
+            except LookupError, TypeError, ValueError:
                 part = f": {leaf.name} is missing or ragged" if leaf.path else ""
                 raise EnvError(
                     f"{origin} gave an observation that doesn't have the form of "

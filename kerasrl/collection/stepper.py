@@ -84,7 +84,7 @@ class Stepper(ABC):
 def checked_rewards(rewards: Any, n: int, origin: str) -> np.ndarray:
     try:
         values = np.array(rewards, np.float64).reshape(n)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise EnvError(f"{origin} gave a reward that isn't one number: {rewards[0]!r}.") from None
     if not math.isfinite(sum(values.tolist())):
         raise NonFiniteError(f"{origin} gave a reward of {values[np.argmin(np.isfinite(values))]}.")

@@ -52,7 +52,7 @@ class Demonstrations:
         actions: Mapping[Any, Any] | None = None,
         terminal: bool = False,
         time_limit: int | None = None,
-    ) -> "Demonstrations":
+    ) -> Demonstrations:
         """Reads a file, every such file in a folder, a local Minari dataset or a shipped name.
 
         For a CSV file, `columns` says which columns are what, and `actions` what labels stand for.
@@ -82,12 +82,12 @@ class Demonstrations:
         return replace(demos, source=str(source), notes=(*demos.notes, *skipped))
 
     @classmethod
-    def _read(cls, path: Path, columns: Any, actions: Any) -> "Demonstrations":
+    def _read(cls, path: Path, columns: Any, actions: Any) -> Demonstrations:
         if reading := recognition.read(path, columns, actions):
             return cls(**reading._asdict(), source=str(path))
         return replace(read_own_format(path), source=str(path), format=_OUR_FORMAT)
 
-    def _settled(self, terminal: bool, time_limit: int | None) -> "Demonstrations":
+    def _settled(self, terminal: bool, time_limit: int | None) -> Demonstrations:
         episodes, notes = settled(self.episodes, self.notes, terminal, time_limit)
         if self.format != _OUR_FORMAT:
             # An end that may be terminal can't be bootstrapped from, even if it was seen.
@@ -106,7 +106,7 @@ class Demonstrations:
         player: str | None = None,
         max_steps: int = 30_000,
         history: int = 1,
-    ) -> "Demonstrations":
+    ) -> Demonstrations:
         """Plays `policy`, an agent or a function from an observation to an action.
 
         With an agent, `env` may be None for the agent's own. `max_steps` cuts an episode that has
@@ -130,7 +130,7 @@ class Demonstrations:
     @classmethod
     def from_rule(
         cls, env: Any, rule: rules.Rule, episodes: int = 32, seed: int | None = None
-    ) -> "Demonstrations":
+    ) -> Demonstrations:
         """Trades a market by `rule`, a function from its frame to each bar's position or weights.
 
         An agent given `demos=rule` does this in its own training split.
@@ -152,7 +152,7 @@ class Demonstrations:
         *,
         masks: Any = None,
         player: str = "unknown",
-    ) -> "Demonstrations":
+    ) -> Demonstrations:
         """From arrays with a row for each step, episodes laid end to end.
 
         A row has the observation before its action, and the reward and end flags after it.
@@ -173,7 +173,7 @@ class Demonstrations:
         """
         return to_minari.write(self, target, env)
 
-    def best(self, episodes: int | None = None, *, share: float | None = None) -> "Demonstrations":
+    def best(self, episodes: int | None = None, *, share: float | None = None) -> Demonstrations:
         """That many episodes with the highest returns, or that share of all, in their own order."""
         if (episodes is None) == (share is None):
             raise SettingsError("Pass a number of episodes or a share: best(10), best(share=0.1).")
@@ -200,17 +200,17 @@ class Demonstrations:
     def __len__(self) -> int:
         return len(self.episodes.lengths)
 
-    def __getitem__(self, which: Any) -> "Demonstrations":
+    def __getitem__(self, which: Any) -> Demonstrations:
         """An index, a slice, or an array of indices or booleans."""
         indices = np.atleast_1d(np.arange(len(self))[which])
         if not len(indices):
             raise DemonstrationsError(f"{which} selects none of the {len(self)} episodes.")
         return replace(self, episodes=self.episodes.pick(indices), source=None)
 
-    def __iter__(self) -> Iterator["Demonstrations"]:
+    def __iter__(self) -> Iterator[Demonstrations]:
         return (self[index] for index in range(len(self)))
 
-    def __add__(self, other: "Demonstrations") -> "Demonstrations":
+    def __add__(self, other: Demonstrations) -> Demonstrations:
         return joined([self, other])
 
     def __repr__(self) -> str:
@@ -233,7 +233,7 @@ class Demonstrations:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Demonstrations":
+    def from_state(cls, state: dict[str, Any]) -> Demonstrations:
         """Raises ValueError, or the like, if the state doesn't hold together."""
         demos = cls(
             Episodes(**state["episodes"]),

@@ -52,7 +52,7 @@ class Episodes(NamedTuple):
         if any(self.frames[x.name].shape[1:] != x.space.shape for x in layout.leaves):
             raise ValueError("the observations don't have the shape of their space")
 
-    def pick(self, indices: np.ndarray) -> "Episodes":
+    def pick(self, indices: np.ndarray) -> Episodes:
         def spans(sizes: np.ndarray) -> np.ndarray:
             chosen = sizes[indices]
             shift = sizes.cumsum()[indices] - chosen.cumsum()

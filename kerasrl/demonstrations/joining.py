@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kerasrl.demonstrations.container import Demonstrations
 
 
-def joined(parts: list["Demonstrations"]) -> "Demonstrations":
+def joined(parts: list[Demonstrations]) -> Demonstrations:
     if len(parts) == 1:
         return parts[0]
     # The part that knows most of the environment speaks for all.
@@ -37,7 +37,7 @@ def joined(parts: list["Demonstrations"]) -> "Demonstrations":
     )
 
 
-def _like(model: "Demonstrations", part: "Demonstrations", columns: Columns | None) -> Episodes:
+def _like(model: Demonstrations, part: Demonstrations, columns: Columns | None) -> Episodes:
     def mismatch(cause: object) -> DemonstrationsError:
         first, second = (demos.source or demos for demos in (model, part))
         return DemonstrationsError(f"{first} and {second} are of different environments: {cause}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kerasrl.demonstrations.readers.reading import Reading
 
 
-def matched(demos: "Demonstrations", layout: Layout, form: AnyActions, env_name: str) -> Episodes:
+def matched(demos: Demonstrations, layout: Layout, form: AnyActions, env_name: str) -> Episodes:
     """The episodes in the environment's dtypes, with actions as they are stored."""
     name, action_space = demos.source or "The demonstrations' data", form.space
     question = "Were these demonstrations recorded on another environment?"
@@ -62,7 +62,7 @@ def matched(demos: "Demonstrations", layout: Layout, form: AnyActions, env_name:
 
 
 def in_spaces(
-    demos: "Demonstrations | Reading",
+    demos: Demonstrations | Reading,
     layout: Layout,
     action_space: Any,
     name: str,
@@ -81,9 +81,7 @@ def in_spaces(
     return episodes._replace(frames=frames, actions=actions)
 
 
-def _arranged(
-    demos: "Demonstrations | Reading", layout: Layout, name: str, env_name: str
-) -> Frames:
+def _arranged(demos: Demonstrations | Reading, layout: Layout, name: str, env_name: str) -> Frames:
     frames, theirs = demos.episodes.frames, Layout(demos.observation_space).leaves
     if demos.columns and demos.columns.are_ungrouped:
         return demos.columns.grouped(frames, layout, name, env_name)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Rule = Callable[["pd.DataFrame"], Any]
 
 
-def moving_average_cross(bars: "pd.DataFrame", fast: int = 5, slow: int = 20) -> "pd.Series":
+def moving_average_cross(bars: pd.DataFrame, fast: int = 5, slow: int = 20) -> pd.Series:
     """Long while the fast average of the closes is above the slow one, and short while below."""
     if "close" not in bars:
         raise DemonstrationsError("moving_average_cross is a rule for one asset, not a portfolio.")
@@ -50,7 +50,7 @@ def policy_of(rule: Rule, stepper: Stepper) -> Callable[[Frames], np.ndarray]:
     return lambda _: np.concatenate([desk.action_for(orders[desk.accounts.bars]) for desk in desks])
 
 
-def _orders(rule: Rule, desk: "Desk") -> np.ndarray:
+def _orders(rule: Rule, desk: Desk) -> np.ndarray:
     """[bars, assets]. The rule is shown nothing after the split, and is flat where it gives NaN."""
     from kerasrl.envs.markets.features import causal
 

@@ -26,7 +26,7 @@ _ID = re.compile(r"([-\w]{2,}/)*[-\w]+-v\d+")
 _LAYOUT_VERSION = "0.5.0"  # Minari opens only the versions that it lists
 
 
-def write(demos: "Demonstrations", target: str | os.PathLike[str], env: Any) -> Path:
+def write(demos: Demonstrations, target: str | os.PathLike[str], env: Any) -> Path:
     is_id = isinstance(target, str) and _ID.fullmatch(target)
     folder = local_root() / target if is_id else Path(target).expanduser()
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -117,7 +117,7 @@ def _env_spec(env_id: str | None, observation_space: Any, action_space: Any) -> 
         with opened(env_id) as (stepper, _):
             fits = (stepper.layout.space, stepper.action_space) == (observation_space, action_space)
         return {"env_spec": gym.spec(env_id).to_json()} if fits else {}
-    except (EnvError, ValueError, TypeError):  # it can't be made here, or put into words
+    except EnvError, ValueError, TypeError:  # it can't be made here, or put into words
         return {}
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
 
 
-def agent_class(name: str) -> type["Agent"]:
+def agent_class(name: str) -> type[Agent]:
     """This is where TensorFlow is first imported, so call it after every cheaper check."""
     with without_start_up_logs():
         from kerasrl.agents.agent import Agent
@@ -25,7 +25,7 @@ def agent_class(name: str) -> type["Agent"]:
     return getattr(kerasrl, settings_class(name).agent_name)
 
 
-def build(config: str | os.PathLike[str], **overrides: Any) -> "Agent":
+def build(config: str | os.PathLike[str], **overrides: Any) -> Agent:
     """The untrained agent of a YAML file, or of a shipped config such as "cartpole/dqn".
 
     `overrides` replace the config's lines: `env`, `steps` or any setting. `env_kwargs` add to the
@@ -44,7 +44,7 @@ def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[
     return result
 
 
-def from_values(values: dict[str, Any]) -> "Agent":
+def from_values(values: dict[str, Any]) -> Agent:
     # Loaded demonstrations and rules are no setting, and go straight to the agent.
     is_object = isinstance(demos := values.get("demos"), Demonstrations) or callable(demos)
     config = Config.parse({k: v for k, v in values.items() if k != "demos" or not is_object})

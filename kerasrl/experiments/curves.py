@@ -99,7 +99,7 @@ def _read_table(path: Path) -> dict[str, np.ndarray]:
         # A run that is going on, or was killed, may have an unfinished last row.
         reader = csv.DictReader(line for line in lines if line.endswith("\n"))
         rows, names = list(reader), reader.fieldnames or []
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         names = ["not text"]
     if names and "steps" not in names:
         raise FileError(f"{path} isn't a run folder, or a table of metrics with a `steps` column.")

@@ -67,7 +67,7 @@ def load(
     env: Any = None,
     custom_objects: Mapping[str, Any] | None = None,
     **overrides: Any,
-) -> "Agent":
+) -> Agent:
     """The agent of a checkpoint, a run folder or a shipped name, ready to act or to train on.
 
     An environment that isn't a registered id must be passed again as `env`. Without it the agent
@@ -116,13 +116,13 @@ def load(
 
 
 def _made(
-    cls: type["Agent"],
+    cls: type[Agent],
     header: dict[str, Any],
     settings: dict[str, Any],
     env: Any,
     overridden: set[str],
     path: Path,
-) -> "Agent":
+) -> Agent:
     """With its environment, or else with a warning that says what is missing."""
     missing = _missing(header, overridden | (set() if env is None else {"env"}), is_object(env))
     if missing and env is not None:

@@ -17,12 +17,12 @@ def named_code(config: Mapping[str, Any]) -> dict[str, Any]:
     return code
 
 
-def final_episodes(agent: "Agent") -> int:
+def final_episodes(agent: Agent) -> int:
     """How many episodes a finished run is scored on."""
     are_dear = agent.settings.single_env or agent.collector.source.is_atari
     return agent.settings.eval_episodes if are_dear else _FINAL_EPISODES
 
 
-def training_in_words(agent: "Agent") -> str:
+def training_in_words(agent: Agent) -> str:
     amount = f"{agent.steps:,} steps" if agent.steps else f"{agent.updates:,} updates"
     return f"trained for {amount}"

@@ -39,7 +39,7 @@ def check_output(out: Path | None, overwrite: bool) -> None:
 
 
 def watch(
-    agent: "Agent",
+    agent: Agent,
     out: str | os.PathLike[str] | None = None,
     *,
     episodes: int | None = None,
@@ -78,7 +78,7 @@ def watch(
 
 
 class _Film:
-    def __init__(self, agent: "Agent", stage: Stage, saliency: bool) -> None:
+    def __init__(self, agent: Agent, stage: Stage, saliency: bool) -> None:
         self._agent, self._stage = agent, stage
         self.episodes: list[Episode] = []
         self._explanation = Explanation(agent.layout, stage.task)

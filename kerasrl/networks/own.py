@@ -65,7 +65,7 @@ def _check_inputs(model: keras.Model, seen: dict[str, Any]) -> None:
 def _copy(model: keras.Model) -> keras.Model:
     try:
         return keras.models.clone_model(model, recursive=True)
-    except (ValueError, TypeError, NotImplementedError):
+    except ValueError, TypeError, NotImplementedError:
         pass  # a subclassed model can't be cloned recursively
     try:
         return keras.models.clone_model(model)

@@ -15,7 +15,7 @@ class Span(NamedTuple):
     goes_on: np.ndarray  # a step that didn't terminate its episode
 
     @classmethod
-    def between(cls, store: Store, starts: np.ndarray, ends: np.ndarray) -> "Span":
+    def between(cls, store: Store, starts: np.ndarray, ends: np.ndarray) -> Span:
         """`starts` and `ends` count rows as `store.heads` does. Short streams repeat their end."""
         offsets = np.arange(0, (ends - starts).max() + 1, store.n_streams)
         places = np.minimum(starts + offsets[:, None], ends)

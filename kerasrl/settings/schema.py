@@ -63,7 +63,7 @@ def setting(default: Any, help: str, *, unit: str = "", fixed: bool = False, **b
     return pydantic.Field(default, description=help, json_schema_extra=extra, **bounds)
 
 
-def with_default(parent: type["Settings"], name: str, default: Any) -> Any:
+def with_default(parent: type[Settings], name: str, default: Any) -> Any:
     """Declares a parent's setting again with nothing changed but its default."""
     field = parent.model_fields[name]
     return setting(default, field.description or "", **_extra(field), **_bounds(field))

@@ -46,7 +46,7 @@ class Failure(NamedTuple):
     trace: str
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: Exception) -> Failure:
         pickled = b""
         with suppress(Exception):
             pickled = cloudpickle.dumps(error)

@@ -193,7 +193,7 @@ def _actions(table: Table, names: list[str], labels: Mapping[Any, Any]) -> np.nd
             table.refuse(name, codes == list(distinct).index(missing[0]), problem)
         try:
             columns.append(np.array([known[_label(label)] for label in distinct], float)[codes])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise DemonstrationsError(f"actions must map to numbers, unlike {labels}.") from None
     actions = np.column_stack(columns)
     is_whole = not (actions % 1).any() and np.abs(actions).max() < 2**53

@@ -135,7 +135,7 @@ def _decoded(arrays: Arrays, name: str, jpegs: np.ndarray, shape: tuple[int, ...
             if picture.size != (shape[1], shape[0]):
                 raise ValueError
             pictures[index] = np.asarray(picture).reshape(shape)
-        except (OSError, ValueError, Image.DecompressionBombError):
+        except OSError, ValueError, Image.DecompressionBombError:
             raise DemonstrationsError(f"{name}[{index}] isn't a JPEG of shape {shape}.") from None
     return pictures
 

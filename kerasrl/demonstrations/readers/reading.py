@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     player: str = "unknown"
     columns: Columns | None = None
 
-    def noting(self, *notes: str) -> "Reading":
+    def noting(self, *notes: str) -> Reading:
         return self._replace(notes=(*self.notes, *notes))
 
 

@@ -80,7 +80,7 @@ def _read_arrays(arrays: Arrays) -> Reading:
 def _naming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (FileError, SettingsError):
+    except FileError, SettingsError:
         raise
     except KerasRLError as error:
         raise DemonstrationsError(f"{path}: {error}") from None

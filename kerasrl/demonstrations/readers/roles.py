@@ -39,7 +39,7 @@ class Roles:
                 key: [names] if isinstance(names, str) else [name.strip() for name in names]
                 for key, names in columns.items()
             }
-        except (AttributeError, TypeError):
+        except AttributeError, TypeError:
             raise SettingsError(
                 f"columns must map names to columns, as in {{'pose': ['x', 'y']}}, not {columns!r}."
             ) from None

@@ -62,7 +62,7 @@ class Table:
     def is_complete(self, name: str) -> bool:
         try:
             self.numbers(name)
-        except (DemonstrationsError, TableError):
+        except DemonstrationsError, TableError:
             return False
         return True
 

@@ -26,7 +26,7 @@ class Bar(NamedTuple):
 class Accounts:
     """`values` is each position's signed worth at the close of `bars`; the rest is cash."""
 
-    def __init__(self, market: "Market", s: MarketSettings, n: int) -> None:
+    def __init__(self, market: Market, s: MarketSettings, n: int) -> None:
         self.bars = np.zeros(n, np.int64)
         self.equity = np.full(n, s.capital)
         self.values = np.zeros((n, len(market.assets)))

@@ -36,7 +36,7 @@ class MarkovMarket:
     def __post_init__(self) -> None:
         try:
             table, moves = np.array(self.table, np.float64), np.array(self.moves, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise SettingsError("table and moves must be numbers, in rows of one length.") from None
         if moves.ndim != 1 or set(table.shape) != {len(moves)} or not np.isfinite(moves).all():
             raise SettingsError(

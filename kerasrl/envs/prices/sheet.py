@@ -74,5 +74,5 @@ class Sheet(NamedTuple):
         asset = self.assets[column] if self.assets else ""
         return f"{asset} {self.names[column]}".strip() or f"column {column + 1}"
 
-    def taking(self, rows: np.ndarray) -> "Sheet":
+    def taking(self, rows: np.ndarray) -> Sheet:
         return self._replace(cells=self.cells.iloc[rows])

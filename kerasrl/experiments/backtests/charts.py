@@ -48,14 +48,14 @@ def svg(draw: Callable[..., None], height: float, *arguments: Any) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def equity(axes: Any, result: "Backtest") -> None:
+def equity(axes: Any, result: Backtest) -> None:
     curves = result.baseline_equity.to_numpy(), result.ledger.equity
     for values, colour in zip(curves, (BASELINE, AGENT), strict=True):
         axes.plot(*_thinned(_times(axes, result), values), color=colour, linewidth=1.5)
     _price_scale(axes, np.concatenate(curves), may_be_log=not result.ledger.is_ruined)
 
 
-def drawdowns(axes: Any, result: "Backtest") -> None:
+def drawdowns(axes: Any, result: Backtest) -> None:
     times = _times(axes, result)
     axes.plot(*_thinned(times, -drawdown(result.baseline_equity.to_numpy())), color=BASELINE)
     x, y = _thinned(times, -drawdown(result.ledger.equity))
@@ -64,7 +64,7 @@ def drawdowns(axes: Any, result: "Backtest") -> None:
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
 
 
-def prices(axes: Any, result: "Backtest", asset: int, trades: Trades, start: int = 0) -> None:
+def prices(axes: Any, result: Backtest, asset: int, trades: Trades, start: int = 0) -> None:
     """The closes from row `start` on, with a mark at each fill that opens or ends a trade."""
     ledger, times = result.ledger, _times(axes, result)
     close = ledger.market.close[ledger.rows][start:, asset]
@@ -83,7 +83,7 @@ def prices(axes: Any, result: "Backtest", asset: int, trades: Trades, start: int
     _price_scale(axes, close)
 
 
-def positions(axes: Any, result: "Backtest", assets: list[int]) -> None:
+def positions(axes: Any, result: Backtest, assets: list[int]) -> None:
     """The orders, averaged if there are very many. A portfolio's other assets are grey."""
     orders, times = result.ledger.orders[1:], _times(axes, result)
     starts = np.arange(0, len(orders), len(orders) // 200 if len(orders) > MOST_POSITIONS else 1)
@@ -102,7 +102,7 @@ def positions(axes: Any, result: "Backtest", assets: list[int]) -> None:
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
 
 
-def shifts(axes: Any, result: "Backtest") -> None:
+def shifts(axes: Any, result: Backtest) -> None:
     gains = result.luck.gains * result.settings.leverage
     shown = gains[1:].clip(*np.quantile(gains, (0.0005, 0.9995)))  # a few can lie far out
     counts, edges = np.histogram(shown.round(9), bins=min(80, len(gains) // 12 + 5))
@@ -113,7 +113,7 @@ def shifts(axes: Any, result: "Backtest") -> None:
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
 
 
-def _times(axes: Any, result: "Backtest") -> np.ndarray:
+def _times(axes: Any, result: Backtest) -> np.ndarray:
     """Sets the axis up for the bars' times, as the file's own clock shows them."""
     locator = dates.AutoDateLocator(minticks=3, maxticks=9)
     axes.xaxis.set_major_locator(locator)

@@ -48,7 +48,7 @@ def shown(name: str, value: float) -> str:
     return format(value, form if value else form.removeprefix("+"))
 
 
-def baseline_name(result: "Backtest") -> str:
+def baseline_name(result: Backtest) -> str:
     return "Buy and hold" if len(result.assets) == 1 else "Equal weights"
 
 
@@ -59,7 +59,7 @@ def time_format(times: pd.DatetimeIndex) -> str:
     return "%Y-%m-%d %H:%M:%S" if times.second.any() else "%Y-%m-%d %H:%M"
 
 
-def period(result: "Backtest") -> str:
+def period(result: Backtest) -> str:
     times = result.ledger.times
     start, end = times[[0, -1]].strftime(time_format(times))
     zone = f" {times.tz}" if times.tz else ""
@@ -67,7 +67,7 @@ def period(result: "Backtest") -> str:
     return f"{len(times):,} bars from {start} to {end}{zone} ({name})"
 
 
-def as_text(result: "Backtest") -> str:
+def as_text(result: Backtest) -> str:
     baseline = result.baseline
     rows = [("", "Agent", baseline_name(result))] + [
         (label(name), shown(name, value), shown(name, baseline[name]) if name in baseline else "")

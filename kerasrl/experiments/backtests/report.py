@@ -39,7 +39,7 @@ def _is_report(path: Path) -> bool:
         return _MARK in page.read(200)
 
 
-def write(result: "Backtest", path: Path) -> None:
+def write(result: Backtest, path: Path) -> None:
     page = Template(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     trades, s = trades_of(result.ledger), result.settings
     terms = (
@@ -62,7 +62,7 @@ def write(result: "Backtest", path: Path) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
-def _tiles(result: "Backtest") -> str:
+def _tiles(result: Backtest) -> str:
     return "".join(
         f"<div><span>{figures.label(name)}</span>"
         f"<b>{figures.shown(name, result.statistics[name])}</b>"
@@ -71,7 +71,7 @@ def _tiles(result: "Backtest") -> str:
     )
 
 
-def _charts(result: "Backtest", trades: Trades) -> Iterable[str]:
+def _charts(result: Backtest, trades: Trades) -> Iterable[str]:
     both = [(charts.AGENT, "━", "Agent"), (charts.BASELINE, "━", figures.baseline_name(result))]
     yield _chart("Equity", both, charts.svg(charts.equity, 3.2, result))
     yield _chart("Drawdown", both, charts.svg(charts.drawdowns, 1.8, result))
@@ -114,7 +114,7 @@ def _chart(title: str, keys: Sequence[tuple[str, str, str]], svg: str) -> str:
     return f"<section><header><h2>{escape(title)}</h2><p>{legend}</p></header>{svg}</section>"
 
 
-def _figures(result: "Backtest") -> str:
+def _figures(result: Backtest) -> str:
     in_tiles = result.baseline
     return "".join(
         f"<div><dt>{figures.label(name)}</dt><dd>{figures.shown(name, value)}</dd></div>"
@@ -123,7 +123,7 @@ def _figures(result: "Backtest") -> str:
     )
 
 
-def _trade_list(result: "Backtest") -> str:
+def _trade_list(result: Backtest) -> str:
     if not result.trades:
         return "<p>There were none.</p>"
     form, rows = figures.time_format(result.ledger.times), []

@@ -172,7 +172,7 @@ def _weights(position: Any, assets: list[str]) -> np.ndarray:
 def _numbers(given: Any) -> np.ndarray:
     try:
         return np.array(given, np.float64).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.zeros(0)
 
 

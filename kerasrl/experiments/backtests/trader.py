@@ -162,7 +162,7 @@ def _on_one(policy: Policy) -> Callable[[Observations], Any]:
     return lambda seen: policy({name: values[None] for name, values in seen.items()})[0]
 
 
-def _loaded(path: Path, **options: Any) -> "Agent":
+def _loaded(path: Path, **options: Any) -> Agent:
     """With or without its environment, whose prices may have moved."""
     header = file.header_of(path)
     _check_trades(header["recipe"].get("settled", {}), header["env_name"])

@@ -30,7 +30,7 @@ class Port(NamedTuple):
         return f"{self.name}: {self.dtype} [{', '.join(map(str, ('batch', *self.shape)))}]"
 
 
-def inputs_of(agent: "Agent", has_mask: bool) -> dict[str, Port]:
+def inputs_of(agent: Agent, has_mask: bool) -> dict[str, Port]:
     """By their name in frames."""
     ports, taken = {}, {MASK, ACTION, "self", *map(str.lower, keyword.kwlist)}
     for leaf in agent.windows.leaves:
@@ -50,7 +50,7 @@ def _plain_name(leaf: Leaf) -> str:
     return name if name[:1].isalpha() else f"observation_{name}".rstrip("_")
 
 
-def standalone(agent: "Agent", inputs: dict[str, Port]) -> Any:
+def standalone(agent: Agent, inputs: dict[str, Port]) -> Any:
     """A `tf.function` from `inputs` to {ACTION: actions}, already traced."""
     model = agent.model
     weights = [(variable, np.asarray(variable.numpy())) for variable in model.variables]
@@ -71,7 +71,7 @@ def standalone(agent: "Agent", inputs: dict[str, Port]) -> Any:
 
 
 @contextmanager
-def _portable(agent: "Agent") -> Iterator[None]:
+def _portable(agent: Agent) -> Iterator[None]:
     """Changes how some layers compute, for as long as they are being traced."""
     network = agent.network.parts
     # LiteRT has no loop over a batch of unknown size.

@@ -20,7 +20,7 @@ _MOST_TRIALS, _FEWEST_TRIALS, _MOST_BYTES = 1_000, 16, 2**23
 _ROUNDING = 1e-4
 
 
-def frames_for(agent: "Agent", has_mask: bool | None) -> tuple[Frames, bool]:
+def frames_for(agent: Agent, has_mask: bool | None) -> tuple[Frames, bool]:
     """The observations, and whether half could be played. The rest are drawn.
 
     If `has_mask` is None they have masks if the agent is known to meet any.
@@ -34,7 +34,7 @@ def frames_for(agent: "Agent", has_mask: bool | None) -> tuple[Frames, bool]:
     return frames, bool(played)
 
 
-def _played(agent: "Agent", n: int) -> list[Frames]:
+def _played(agent: Agent, n: int) -> list[Frames]:
     """What exists once may be a real machine, or in the middle of a training episode."""
     if not agent.collector.has_source or agent.collector.source.exists_once:
         return []
@@ -55,7 +55,7 @@ def _played(agent: "Agent", n: int) -> list[Frames]:
     return seen
 
 
-def _drawn(agent: "Agent", n: int, generator: np.random.Generator) -> Frames:
+def _drawn(agent: Agent, n: int, generator: np.random.Generator) -> Frames:
     """Observations with the centre and spread of those that the agent learnt from."""
     units = agent.network.units.get_state()
 
@@ -81,7 +81,7 @@ def _masks(actions: Actions, n: int, generator: np.random.Generator) -> np.ndarr
     return np.hstack([x >= np.minimum(bars, x.max(axis=1, keepdims=True)) for x in draws])
 
 
-def compare(agent: "Agent", frames: Frames, given: np.ndarray, failure: str) -> None:
+def compare(agent: Agent, frames: Frames, given: np.ndarray, failure: str) -> None:
     """Raises an error that begins with `failure`, unless `given` are the actions of `predict`."""
     expected = agent.predict(agent.windows.nest(frames), mask=frames.get(MASK))
     if (given.shape, given.dtype) != (expected.shape, expected.dtype):
@@ -97,7 +97,7 @@ def compare(agent: "Agent", frames: Frames, given: np.ndarray, failure: str) -> 
         )
 
 
-def _within_rounding(agent: "Agent", frames: Frames, given: np.ndarray) -> np.ndarray:
+def _within_rounding(agent: Agent, frames: Frames, given: np.ndarray) -> np.ndarray:
     """For each row, whether `predict` would give that action if the model were off by a hair."""
     actions: Any = agent.actions
     scores, mask = agent.scores(frames), frames.get(MASK)
@@ -116,7 +116,7 @@ def _within_rounding(agent: "Agent", frames: Frames, given: np.ndarray) -> np.nd
     return is_right.reshape(len(given), -1).all(axis=1)
 
 
-def _lost_in_normalising(agent: "Agent") -> float:
+def _lost_in_normalising(agent: Agent) -> float:
     """Where `predict` runs in Keras, it rounds each feature before taking its centre off."""
     if isinstance(agent.network.acting, NumpyActing):
         return 0.0

@@ -32,8 +32,8 @@ class Export:
 
     path: Path
     format: str
-    inputs: list["Port"]
-    output: "Port"
+    inputs: list[Port]
+    output: Port
     checked: int  # observations on which it agreed with `predict`
     notes: list[str]
 
@@ -50,7 +50,7 @@ class Export:
 
 
 def export(
-    agent: "Agent",
+    agent: Agent,
     path: str | os.PathLike[str],
     format: str | None = None,
     *,
@@ -137,14 +137,14 @@ def _check_free(path: Path, for_folder: bool) -> None:
         raise FileError(f"{path} already exists, and is never written over. Choose another name.")
 
 
-def _actions(run: "Runner", inputs: Frames) -> np.ndarray:
+def _actions(run: Runner, inputs: Frames) -> np.ndarray:
     """One observation goes alone and the rest in batches, so that several sizes are tried."""
     n = len(next(iter(inputs.values())))
     batches = itertools.pairwise([0, *range(1, n, _BATCH), n])
     return np.concatenate([run(**select(inputs, slice(*rows))) for rows in batches])
 
 
-def _notes(agent: "Agent", inputs: dict[str, "Port"], may_need_mask: bool) -> Iterator[str]:
+def _notes(agent: Agent, inputs: dict[str, Port], may_need_mask: bool) -> Iterator[str]:
     """What the caller must still do."""
     s = agent.settings
     for leaf in agent.windows.leaves:
@@ -161,7 +161,7 @@ def _notes(agent: "Agent", inputs: dict[str, "Port"], may_need_mask: bool) -> It
         yield "Atari's preprocessing isn't inside: it takes frames as AtariVectorEnv gives them."
 
 
-def _sees_atari_screens(agent: "Agent") -> bool:
+def _sees_atari_screens(agent: Agent) -> bool:
     collector = agent.collector
     is_atari = collector.source.is_atari if collector.has_source else "ALE/" in agent.env_name
     return is_atari and agent.settings.env_kwargs.get("obs_type") != "ram"

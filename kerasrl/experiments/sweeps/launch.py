@@ -143,7 +143,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _run(
-    schedule: "Schedule",
+    schedule: Schedule,
     folder: Path,
     settings: AgentSettings,
     registration: bytes,
@@ -177,7 +177,7 @@ def _run(
         tuning.run(schedule, shared, cores, slots)
 
 
-def _report(schedule: "Schedule", folder: Path, config: Config) -> SweepResult:
+def _report(schedule: Schedule, folder: Path, config: Config) -> SweepResult:
     from kerasrl.experiments.sweeps.figure import draw
 
     ledger = schedule.ledger

@@ -162,7 +162,7 @@ def as_plain(name: str, value: Any) -> Any:
 
     try:
         return json.loads(json.dumps(value, default=simplified))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingsError(
             f"{name} holds an object, but a sweep's settings must fit in a config. Name your own "
             "code as `module:name`, and your data by its file."

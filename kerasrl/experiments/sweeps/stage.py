@@ -76,7 +76,7 @@ def run(shared: Shared, name: str, values: dict[str, Any], share: float) -> Outc
         return Outcome(error=f"\n{traceback.format_exc().rstrip()}")
 
 
-def _agent(folder: RunFolder, values: dict[str, Any], are_files_moved: bool) -> "Agent":
+def _agent(folder: RunFolder, values: dict[str, Any], are_files_moved: bool) -> Agent:
     if not folder.checkpoint.exists():
         return from_values(values)
     again = named_code(values)
@@ -85,7 +85,7 @@ def _agent(folder: RunFolder, values: dict[str, Any], are_files_moved: bool) -> 
     return load(folder.checkpoint, env=values["env"], **again)
 
 
-def _train(agent: "Agent", folder: RunFolder, steps: int, share: float, sweep: Path) -> Outcome:
+def _train(agent: Agent, folder: RunFolder, steps: int, share: float, sweep: Path) -> Outcome:
     s, until = agent.settings, math.ceil(steps * share)
     pause = _Pause(until if share < 1 and steps else math.inf, sweep / STOP_FILE)
     is_due = agent.steps < until or agent.pretrain_updates_left or not folder.checkpoint.exists()
@@ -99,7 +99,7 @@ def _train(agent: "Agent", folder: RunFolder, steps: int, share: float, sweep: P
     return Outcome(agent.evaluate(episodes, seed=s.seed).mean_return, is_final)
 
 
-def _has_reached_its_score(agent: "Agent", folder: RunFolder) -> bool:
+def _has_reached_its_score(agent: Agent, folder: RunFolder) -> bool:
     goal = agent.settings.stop_at
     if goal is None or not folder.best.exists():
         return False

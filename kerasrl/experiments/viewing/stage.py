@@ -80,7 +80,7 @@ class Stage:
         mode = next((mode for mode in _MODES if mode in offered), None)
         try:
             return made(render_mode=mode) if mode else made()
-        except (EnvError, TypeError):  # it takes no render_mode
+        except EnvError, TypeError:  # it takes no render_mode
             return made()
 
     def _render(self) -> Image.Image | None:

@@ -107,5 +107,5 @@ def _ffmpeg() -> str:
         from imageio_ffmpeg import get_ffmpeg_exe
 
         return get_ffmpeg_exe()
-    except (ImportError, RuntimeError):
+    except ImportError, RuntimeError:
         raise needs_video("An MP4 file", "imageio-ffmpeg") from None
