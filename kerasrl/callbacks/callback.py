@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kerasrl.agents.agent import Agent
 
-Logs = dict[str, float]
+type Logs = dict[str, float]
 
 
 class Callback:

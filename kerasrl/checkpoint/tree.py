@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-Tree = Any
-Keys = tuple[Any, ...]
+type Tree = Any
+type Keys = tuple[Any, ...]
 ARRAY_KINDS = "biuf"
 _DEEPEST = 100
 

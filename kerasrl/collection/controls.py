@@ -67,7 +67,7 @@ def _inward(bound: np.ndarray, inside: float) -> np.ndarray:
         return np.where(is_past, np.nextafter(near, np.float32(inside)), near)
 
 
-AnyActions = Actions | Controls
+type AnyActions = Actions | Controls
 
 
 def actions_of(space: Any) -> AnyActions:

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from kerasrl.errors import EnvError, NonFiniteError
 
 # A batch of observations: one array for each leaf of the space, and MASK if actions are masked.
-Frames = dict[str, np.ndarray]
+type Frames = dict[str, np.ndarray]
 MASK = "mask"
 ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from kerasrl.envs.markets.desk import Desk
 
-Rule = Callable[["pd.DataFrame"], Any]
+type Rule = Callable[[pd.DataFrame], Any]
 
 
 def moving_average_cross(bars: pd.DataFrame, fast: int = 5, slow: int = 20) -> pd.Series:

@@ -25,7 +25,7 @@ _PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}  # a name ma
 _UNDER: Any = {"loc": "upper left", "bbox_to_anchor": (0, -0.14)}
 _MARKERS = ("", "o", "s", "^", "x")  # tell curves apart once the ten colours are used up
 
-Source = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 
 def plot(

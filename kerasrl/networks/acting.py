@@ -13,7 +13,7 @@ from kerasrl.networks.graph import Graph
 from kerasrl.networks.inference import NumpyModel
 from kerasrl.quiet import without_start_up_logs
 
-Runner = Callable[[Frames], np.ndarray]
+type Runner = Callable[[Frames], np.ndarray]
 
 
 class Acting(ABC):

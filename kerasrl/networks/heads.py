@@ -11,8 +11,8 @@ from kerasrl.maths.risk import quantile_grid
 from kerasrl.networks.builder import Builder
 from kerasrl.settings.iqn import IQNSettings
 
-Values = Mapping[int, tf.Tensor]  # by their variable's id
-Apply = Callable[[layers.Dense, Any], Any]
+type Values = Mapping[int, tf.Tensor]  # by their variable's id
+type Apply = Callable[[layers.Dense, Any], Any]
 _COSINES = 64
 
 

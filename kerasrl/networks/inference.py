@@ -15,8 +15,8 @@ from keras import layers
 from kerasrl.collection.spaces import Frames
 from kerasrl.networks.small_maps import is_product
 
-Operation = Callable[..., np.ndarray]
-Read = Callable[[Any], np.ndarray]
+type Operation = Callable[..., np.ndarray]
+type Read = Callable[[Any], np.ndarray]
 _ZERO, _HALF = np.array(0, np.float32), np.array(0.5, np.float32)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-Convolution = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+type Convolution = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 _MOST_CELLS = 25
 _WIDEST_ROW = 192  # columns times filters
 

@@ -14,7 +14,7 @@ from kerasrl.replay.store import NO_STEP, STEP, Store
 from kerasrl.settings.off_policy import OffPolicySettings
 
 # The rows of a sample, in parts: whether they are demonstrations, and [updates, rows].
-Sampled = list[tuple[bool, np.ndarray]]
+type Sampled = list[tuple[bool, np.ndarray]]
 
 
 class Pool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kerasrl.errors import TableError
 
-Reader = Callable[[str], dict[str, float]]
+type Reader = Callable[[str], dict[str, float]]
 CURRENCIES = "$€£¥₹₩₽₺"
 _WORDS = dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero"), 1.0)
 _WORDS |= dict.fromkeys(("false", "no", "falsch", "faux", "falso"), 0.0)

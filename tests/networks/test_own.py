@@ -40,7 +40,7 @@ def test_a_model_is_copied_with_its_weights_and_frozen_ones_stay():
     agent.fit(2_000, verbose=0)
     assert agent.evaluate(10, seed=0).mean_return == 5
     assert isinstance(agent.network.acting, NumpyActing)
-    assert all(map(np.array_equal, before, model.get_weights()))
+    assert all(map(np.array_equal, before, model.get_weights(), strict=True))
     agent.save("agent.h5")
     loaded = kerasrl.load("agent.h5")
     assert loaded.q_values(BATCH) == pytest.approx(loaded.model(BATCH).numpy(), abs=1e-4)

@@ -15,7 +15,7 @@ from kerasrl.demonstrations.readers.roles import Roles, following
 from kerasrl.demonstrations.readers.table import Table
 from kerasrl.errors import DemonstrationsError, SettingsError
 
-Found = dict[str, list[str]]
+type Found = dict[str, list[str]]
 _FLAGS = {"terminated": "terminated", "terminal": "terminals", "truncated": "truncated"}
 _FLAGS |= {"done": "done"}
 _LETTERS = dict.fromkeys("TtYy", "true") | dict.fromkeys("FfNn", "false")

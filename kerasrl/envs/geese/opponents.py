@@ -11,7 +11,7 @@ from kerasrl.envs.geese.view import OBSERVATION_SIZE, TURNS, View
 from kerasrl.errors import EnvError, SettingsError, did_you_mean
 
 # Given games and seats, returns the directions: [game, seat].
-Player = Callable[[Games, list[int], np.random.Generator], np.ndarray]
+type Player = Callable[[Games, list[int], np.random.Generator], np.ndarray]
 
 # Kaggle's greedy goose doesn't know that the way to food may wrap around.
 _UNWRAPPED_DISTANCES = abs(ROW - ROW[:, None]) + abs(COLUMN - COLUMN[:, None])

@@ -13,7 +13,7 @@ from kerasrl.envs.markets.markov import MarkovMarket
 from kerasrl.envs.prices.reading import read_prices, several
 from kerasrl.errors import PricesError, did_you_mean
 
-Assets = dict[str, pd.DataFrame]
+type Assets = dict[str, pd.DataFrame]
 SYNTHETIC_BARS = 100_000
 _DEFAULT = MarkovMarket()
 

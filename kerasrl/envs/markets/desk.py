@@ -15,8 +15,8 @@ from kerasrl.envs.markets.market import Market
 from kerasrl.envs.markets.rewards import Rewards
 from kerasrl.settings.markets import MarketSettings
 
-Observations = dict[str, np.ndarray]
-Policy = Callable[[Observations], np.ndarray]
+type Observations = dict[str, np.ndarray]
+type Policy = Callable[[Observations], np.ndarray]
 
 
 class Desk(ABC):

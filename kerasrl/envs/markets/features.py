@@ -8,7 +8,7 @@ import pandas as pd
 
 from kerasrl.errors import PricesError, did_you_mean
 
-Function = Callable[[pd.DataFrame], Any]
+type Function = Callable[[pd.DataFrame], Any]
 _CUTS = 24
 
 

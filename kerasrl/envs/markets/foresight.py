@@ -22,7 +22,9 @@ class Foresight:
     def __call__(self, seen: Observations) -> np.ndarray:
         """`seen` is a batch of one: the market's window and then the position, by any names."""
         desk, expected = self._desk, self._desk.observe().values()
-        is_plain = len(seen) == len(expected) and all(map(np.array_equal, seen.values(), expected))
+        is_plain = len(seen) == len(expected) and all(
+            map(np.array_equal, seen.values(), expected, strict=True)
+        )
         if not is_plain or desk.n > 1:
             return self._policy(seen)
         bar = desk.accounts.bars.item()

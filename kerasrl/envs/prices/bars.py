@@ -10,7 +10,7 @@ from kerasrl.envs.prices.sheet import Sheet
 from kerasrl.envs.prices.times import Times
 from kerasrl.errors import PricesError
 
-Columns = dict[str, np.ndarray]
+type Columns = dict[str, np.ndarray]
 _MAX_DECIMALS, _LEAP, _ENOUGH_PRICES = 8, 500, 10
 _LOST_POINT = (
     "hundreds of times the prices beside it. Has it lost its decimal point? A spreadsheet set to "

@@ -10,7 +10,7 @@ from kerasrl.errors import PricesError
 from kerasrl.tables.numbers import amounts
 from kerasrl.tables.text import SEPARATORS, split
 
-Row = list[str]
+type Row = list[str]
 NO_HEADER = (
     "There is no header, and the columns aren't a time and a close, nor a time, open, high, low "
     "and close. Add a first line that names them."

@@ -14,7 +14,7 @@ import tensorflow as tf
 from kerasrl.errors import KerasRLError
 from kerasrl.experiments.exporting.standalone import ACTION
 
-Runner = Callable[..., np.ndarray]  # takes the inputs by name
+type Runner = Callable[..., np.ndarray]  # takes the inputs by name
 _ONNX_OPSET = 17
 _STDERR = 2
 

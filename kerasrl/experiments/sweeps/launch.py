@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _DEFAULT_TRIALS = 20
 _THREADS = "TF_NUM_INTRAOP_THREADS"
 
-Source = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 
 def sweep(

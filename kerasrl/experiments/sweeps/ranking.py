@@ -95,4 +95,6 @@ class SweepResult:
             cells = [row.name, _figure(row.mean), span, str(len(row.scores)), row.status]
             lines.append([*cells, *map(_shown, row.settings.values())])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n".join(
+            "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+        )

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from kerasrl.collection.pictures import spatial_axes
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 PAPER, INK, FAINT = (24, 26, 32), (235, 235, 235), (150, 155, 165)
 ORANGE, BLUE = (255, 150, 50), (80, 160, 255)
 MARGIN, LINE = 10, 20
