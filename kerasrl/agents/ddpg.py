@@ -26,7 +26,7 @@ class DDPG(ActorCritic):
 
     def __init__(self, env: Any = None, **settings: Any) -> None:
         super().__init__(env, **settings)
-        self.explorer = ActionExplorer(self.network, *self.actions.shape, self.settings)
+        self.explorer = ActionExplorer(self.network, self.actions.shape[0], self.settings)
 
     def next_value(self, frames: Any, noise: tf.Tensor, reward_unit: tf.Tensor) -> tf.Tensor:
         s, action = self.settings, tf.tanh(self.actor_output(self.network.target, frames))
