@@ -8,21 +8,24 @@ RUNNABLE := .venv/has-kerasrl
 TESTABLE := .venv/has-tools
 PEERS := .venv-peers/has-peers
 
-.PHONY: demo test slow oldest site benchmark learning
+.PHONY: demo test lint slow oldest site benchmark learning
 
 demo: $(RUNNABLE)
 	$(BIN)/kerasrl train lunar_lander/dqfd
 
-test: $(TESTABLE) site
+test: $(TESTABLE)
+	$(BIN)/python -m compileall -q kerasrl
+	$(MAKE) -j 2 lint site
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(TESTABLE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/python -m compileall -q kerasrl
-	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 slow: $(TESTABLE)
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -m slow -n auto --maxprocesses 4
 
 # The tests again, on the lowest versions that setup.cfg allows.
 oldest:

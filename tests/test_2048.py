@@ -67,6 +67,7 @@ def test_random_play_scores_about_1100_in_the_vector_form():
     assert total / 200 == pytest.approx(1_100, abs=120)
 
 
+@pytest.mark.usefixtures("without_xla")
 def test_a_run_resumes_exactly():
     unbroken, stopped = small(ID), small(ID)
     unbroken.fit(1_000, verbose=0)

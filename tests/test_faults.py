@@ -43,14 +43,8 @@ def finish(line):
     assert process.exitcode == 0
 
 
-@pytest.mark.parametrize(
-    ("agent", "kills"),
-    [
-        ("dqn", 2),
-        pytest.param("dqn", 50, marks=pytest.mark.slow),
-        pytest.param("ppo", 15, marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("agent", "kills"), [("dqn", 50), ("ppo", 15)])
 def test_hard_kills_change_neither_the_weights_nor_the_logs(agent, kills):
     """Saving takes most of this run's time. Every other kill waits for a half-written file."""
     settings = "hidden=32 batch_size=32 log_interval=128 eval_freq=512 eval_episodes=2"

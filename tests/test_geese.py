@@ -209,6 +209,7 @@ def test_a_state_carries_a_game_on():
     assert play(second) == expected
 
 
+@pytest.mark.usefixtures("without_xla")
 def test_a_run_resumes_exactly():
     unbroken, stopped = small(ID), small(ID)
     unbroken.fit(400, verbose=0)

@@ -9,9 +9,11 @@ import pytest
 from kerasrl.agents.agent import Agent
 from kerasrl.demonstrations import pong
 from kerasrl.settings.reference import reference_page
+from tests.small import slow_among
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -38,7 +40,9 @@ def small_budget(monkeypatch, without_xla):
     return made
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", slow_among(EXAMPLES, [ROOT / "examples/pong.py"]), ids=lambda path: path.name
+)
 def test_an_example_trains(path, small_budget):
     script = Path(path.name)
     script.write_text(path.read_text().replace("TOTAL_STEPS = 20_000", "TOTAL_STEPS = 400"))

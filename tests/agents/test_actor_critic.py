@@ -26,6 +26,7 @@ def test_the_actor_is_delayed_and_the_critic_has_its_own_rate():
     assert (agent.network.descent.rate, agent.critic.descent.rate) == (3e-3, 0.01)
 
 
+@pytest.mark.slow
 def test_sac_tunes_its_policy_to_the_entropy_asked_for():
     """A Gaussian with an entropy of -1.5 has a deviation of 0.054."""
     agent = small(partial(Aim, space=spaces.Box(-1, 1, (1,))), "SAC", target_entropy=-1.5)

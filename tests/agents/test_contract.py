@@ -32,6 +32,8 @@ CHOOSERS = [name for name, row in TABLE.items() if row["Discrete"] == "yes"]
 CONTROLLERS = [name for name, row in TABLE.items() if row["Bounded Box"] == "yes"]
 # Between them these have every kind of leaf. The other forms run on one agent.
 MIXED = ("nested", "picture and vector")
+# Each differs little from another agent, and waits for `make slow`.
+TWINS = ("DQfD", "DDPG", "A2C", "QRDQN")
 QUICKER = {"gamma": 0.5, "margin": 0.1, "exploration_final_eps": 0.3, "ent_coef": 0.01}
 
 
@@ -48,6 +50,10 @@ def made(name, env, right=None, wrong=None, **settings):
         settings["demos"] = kerasrl.Demonstrations.record(played, policy, episodes, seed=0)
     fields = agent_class(name).settings_class.model_fields
     return small(env, name, **({k: v for k, v in QUICKER.items() if k in fields} | settings))
+
+
+def twins_last(cases):
+    return slow_among(cases, [x for x in cases if (x[0] if isinstance(x, tuple) else x) in TWINS])
 
 
 def for_signs(name, **settings):
@@ -92,6 +98,7 @@ def test_the_table_says_what_is_accepted_and_the_rest_is_refused(name):
         [(name, form) for name in TABLE for form in SIGNS if name == "DQN" or form in MIXED[:1]]
         + [(name, MIXED[1]) for name in ("IQN", "SAC", "REINFORCE", "BC")],
         [("IQN", MIXED[1]), ("SAC", MIXED[1]), ("REINFORCE", MIXED[1])]
+        + [(name, MIXED[0]) for name in TWINS[:-1]]
         + [("DQN", form) for form in ("box", "dict", "picture", "channels first")],
     ),
 )
@@ -129,7 +136,7 @@ def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
     [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((2, 4))],
     ids=["few combinations", "many"],
 )
-@pytest.mark.parametrize("name", slow_among(CHOOSERS, ["DQfD", "A2C", "REINFORCE"]))
+@pytest.mark.parametrize("name", twins_last(CHOOSERS))
 def test_it_learns_actions_in_parts(name, space):
     zeros = np.zeros(space.shape, int)
 
@@ -143,7 +150,7 @@ def test_it_learns_actions_in_parts(name, space):
     assert agent.predict([0, 1]).shape == (2, *space.shape)
 
 
-@pytest.mark.parametrize("name", CHOOSERS)
+@pytest.mark.parametrize("name", twins_last(CHOOSERS))
 def test_masks_bind_training_and_acting(name):
     agent = made(name, Doors, lambda env: 2 - env.at, 0)
     agent.fit(2_000, verbose=0)  # the environment asserts that no masked action is taken
@@ -151,7 +158,7 @@ def test_masks_bind_training_and_acting(name):
     assert agent.predict(0, mask=[0, 1, 0]) == 1
 
 
-@pytest.mark.parametrize("name", [name for name in TABLE if name != "BC"])
+@pytest.mark.parametrize("name", twins_last([name for name in TABLE if name != "BC"]))
 def test_a_time_limit_is_bootstrapped_through(name):
     """Each episode is cut after a reward of 1. Were that an ending, the value would be 1."""
     env = partial(Constant, terminates=False, is_continuous=name not in CHOOSERS)
@@ -168,11 +175,13 @@ def test_a_time_limit_is_bootstrapped_through(name):
 
 @pytest.mark.parametrize(
     ("name", "env", "demos"),
-    [(name, "CartPole-v1", "cartpole") for name in ("DQfD", "BC")]
-    + [(name, "CartPole-v1", None) for name in ("IQN", "QRDQN", "A2C", "REINFORCE")]
-    + [(name, "Pendulum-v1", None) for name in ("DDPG", "TD3")]
-    + [(name, "LunarLanderContinuous-v3", "lunar_lander_continuous") for name in ("SAC", "PPO")]
-    + [("DQN", "LunarLander-v3", None)],
+    twins_last(
+        [(name, "CartPole-v1", "cartpole") for name in ("DQfD", "BC")]
+        + [(name, "CartPole-v1", None) for name in ("IQN", "QRDQN", "A2C", "REINFORCE")]
+        + [(name, "Pendulum-v1", None) for name in ("DDPG", "TD3")]
+        + [(name, "LunarLanderContinuous-v3", "lunar_lander_continuous") for name in ("SAC", "PPO")]
+        + [("DQN", "LunarLander-v3", None)]
+    ),
 )
 def test_a_seed_decides_the_run_whatever_interrupts_it(name, env, demos, new_process):
     def global_state():

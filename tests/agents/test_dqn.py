@@ -84,6 +84,7 @@ def learnt_value(env, steps=3_000, **settings):
 
 
 @pytest.mark.parametrize(("terminates", "value"), [(True, 1), (False, 2)])
+@pytest.mark.slow
 def test_a_time_limit_is_not_termination(terminates, value):
     learnt = learnt_value(lambda: Constant(terminates=terminates), gamma=0.5)
     assert learnt == pytest.approx(value, abs=0.05)

@@ -52,8 +52,13 @@ VARIANTS = {
 }
 
 
-# These mix what the others show one at a time.
-SLOW = {name for name in VARIANTS if "," in name} - {"PPO, cnn"} | {"lstm on pictures", "dense"}
+# The rest show each kind of layer and of noise.
+SLOW = {name for name in VARIANTS if "," in name} | {
+    "lstm",
+    "lstm on pictures",
+    "dense",
+    "curiosity",
+}
 
 
 @pytest.mark.parametrize("variant", slow_among(VARIANTS, SLOW))
@@ -85,6 +90,7 @@ def test_it_learns_to_remember_resumes_exactly_and_opens_in_plain_keras(variant,
     assert weights(kerasrl.load("agent.h5")) == weights(unbroken)
 
 
+@pytest.mark.slow
 def test_a_dim_spot_is_found_against_a_screens_background():
     agent = small("Spot-v0", filters=(8,))
     agent.fit(1_500, verbose=0)

@@ -45,6 +45,7 @@ def test_an_option_that_would_change_the_score_is_refused():
         kerasrl.DQN("ALE/Pong-v5", env_kwargs={"reward_clipping": True})
 
 
+@pytest.mark.slow
 def test_pongs_demonstrations_are_recorded_once_by_a_script_that_wins(monkeypatch, capsys):
     monkeypatch.setattr(pong, "GAMES", 1)
     demos = kerasrl.Demonstrations.load("pong")

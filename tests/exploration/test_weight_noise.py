@@ -48,7 +48,9 @@ def test_distances_by_hand():
     assert policy_distance(clean, noisy, np.array([True, True, False])) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("exploration", ["parameter_noise", "noisy_net"])
+@pytest.mark.parametrize(
+    "exploration", ["parameter_noise", pytest.param("noisy_net", marks=pytest.mark.slow)]
+)
 def test_it_finds_the_far_end_of_a_chain(exploration):
     agent = kerasrl.DQN(
         partial(Chain, 25), exploration=exploration, seed=0, stop_at=1, eval_freq=4_000

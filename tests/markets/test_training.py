@@ -41,6 +41,7 @@ def test_an_agent_finds_the_edge_is_chosen_on_validation_and_resumes_on_a_longer
     assert weights(resumed) == weights(agent)
 
 
+@pytest.mark.usefixtures("without_xla")
 def test_training_sees_nothing_after_its_split():
     changed = PRICES.copy()
     changed.iloc[1_400:] = MARKET.sample(600, seed=5).to_numpy()

@@ -32,6 +32,7 @@ def test_flat_weights_move_as_keras_would_move_the_layers(name):
     assert network.online.numpy() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.usefixtures("without_xla")
 def test_an_object_brings_its_arguments_and_schedule_and_resumes_exactly():
     schedule = optimizers.schedules.PolynomialDecay(0.004, 100, 0.001)
     optimizer = kerasrl.Lookahead(optimizers.Nadam(schedule, beta_1=0.8), sync_period=5)

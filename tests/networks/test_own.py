@@ -85,6 +85,7 @@ def test_a_function_gets_the_observations_structure():
 
 
 @pytest.mark.parametrize("kind", [Doubling, Subclassed])
+@pytest.mark.usefixtures("without_xla")
 def test_a_layer_of_ones_own_is_named_and_passed_again(kind):
     network = Subclassed() if kind is Subclassed else model_of(layers.Dense(8), Doubling())
     agent = small(network=network)

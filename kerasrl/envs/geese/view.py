@@ -45,7 +45,7 @@ class View:
     def __init__(self, games: Games, seats: Sequence[int]) -> None:
         game, seat = np.repeat(np.arange(games.n), len(seats)), np.tile(seats, games.n)
         self._games, self._game, self._rows = games, game, np.arange(len(game))[:, None]
-        self._rivals = game[:, None], _RIVALS[seat]
+        self._rivals: tuple[np.ndarray, ...] = game[:, None], _RIVALS[seat]
         self._head, self._heading = games.heads[game, seat], games.headings[game, seat]
         self._length, self._steps = games.lengths[game, seat], games.steps[game]
         self._targets = NEIGHBOURS[self._head[:, None], TURNS[self._heading]]

@@ -134,5 +134,5 @@ def _thinned(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndar
     width = -(-len(values) // _COLUMNS)
     columns = np.pad(values, (0, -len(values) % width), "edge").reshape(-1, width)
     extremes = np.arange(0, len(values), width) + [columns.argmin(1), columns.argmax(1)]  # noqa: RUF005
-    kept = np.union1d(extremes, [0, len(values) - 1])
+    kept: np.ndarray = np.union1d(extremes, [0, len(values) - 1])
     return times[kept], values[kept]

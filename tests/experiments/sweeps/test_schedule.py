@@ -106,6 +106,7 @@ def test_an_error_in_the_environment_comes_with_its_traceback(running):
         sweep(seeds=1, **env)
 
 
+@pytest.mark.usefixtures("without_xla")
 def test_pausing_changes_neither_the_weights_nor_the_metrics(running):
     done = running(stage.run)
     settings = SMALL | {"n_envs": 4, "steps": 402, "demos": "cartpole", "agent": "dqfd"}
