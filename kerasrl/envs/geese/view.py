@@ -20,7 +20,7 @@ from kerasrl.envs.geese.rules import (
     shifted,
 )
 
-TURNS = (np.arange(4)[:, None] + [-1, 0, 1]) % 4  # [heading, action]: the direction
+TURNS: np.ndarray = (np.arange(4)[:, None] + [-1, 0, 1]) % 4  # [heading, action]: the direction
 _RADIUS = 3
 _HORIZON = 8  # steps of looking ahead
 _SPAN = range(-_RADIUS, _RADIUS + 1)
@@ -45,7 +45,7 @@ class View:
     def __init__(self, games: Games, seats: Sequence[int]) -> None:
         game, seat = np.repeat(np.arange(games.n), len(seats)), np.tile(seats, games.n)
         self._games, self._game, self._rows = games, game, np.arange(len(game))[:, None]
-        self._rivals: tuple[np.ndarray, ...] = game[:, None], _RIVALS[seat]
+        self._rivals = game[:, None], _RIVALS[seat]
         self._head, self._heading = games.heads[game, seat], games.headings[game, seat]
         self._length, self._steps = games.lengths[game, seat], games.steps[game]
         self._targets = NEIGHBOURS[self._head[:, None], TURNS[self._heading]]
