@@ -14,4 +14,6 @@ def write_table(name: str, head: list[str], rows: Iterable[Iterable[str]]) -> No
     print(table)
     mark = f"<!-- {name} -->\n\n"
     before, after = PAGE.read_text(encoding="utf-8").split(mark)
-    PAGE.write_text(before + mark + table + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8")
+    PAGE.write_text(
+        before + mark + table + re.sub(r"\A(\|.*\n)*\n?", "\n", after), encoding="utf-8"
+    )

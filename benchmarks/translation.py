@@ -10,7 +10,7 @@ from kerasrl.settings.config import Config, read_config
 
 _SAME = {
     "PPO": ("n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"),
-    "DQN": ("learning_starts", "exploration_final_eps", "max_grad_norm"),
+    "DQN": ("learning_starts", "exploration_final_eps"),
     "SAC": ("learning_starts",),
 }
 
