@@ -105,10 +105,6 @@ class FlagsReached:
         agent.fit(300_000, verbose=0)
         return 100 * float(np.mean(agent.evaluate(EPISODES, seed=seed).lengths < 200))
 
-    @property
-    def is_ceiling(self) -> bool:
-        return not self.curiosity
-
 
 class GamesWon:
     """The percentage of 200 games against three greedy geese in which ours comes first."""
@@ -250,7 +246,7 @@ for agent in ("TD3", "SAC"):
 TASKS |= {
     "continuous lander, % of SAC's steps with 10 demonstrations": StepsSaved(),
     "car, % at the flag, PPO with curiosity": FlagsReached(curiosity=True),
-    "car, % at the flag, PPO without (expected to fail)": FlagsReached(curiosity=False),
+    "car, % at the flag, PPO without": FlagsReached(curiosity=False),
     "geese, % won": GamesWon(),
     "lander, BC": ScoreWith(LANDER, 0, 200, {"demos": "lunar_lander"}, "BC"),
 }

@@ -1,4 +1,4 @@
-"""Every step costs the same until the flag, so only curiosity leads PPO up the hill."""
+"""Every step costs the same until the flag. Curiosity pays PPO for new places on the way."""
 
 import kerasrl
 
