@@ -1,5 +1,7 @@
 """Agents from configs."""
 
+from __future__ import annotations  # or `inspect.signature` would look for `Agent`
+
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

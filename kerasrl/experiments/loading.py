@@ -1,5 +1,7 @@
 """Agents from checkpoints. Nothing that a file names is imported."""
 
+from __future__ import annotations  # or `inspect.signature` would look for `Agent`
+
 import os
 import warnings
 from collections.abc import Mapping

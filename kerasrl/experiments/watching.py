@@ -1,5 +1,7 @@
 """An agent's play, in a window or a video."""
 
+from __future__ import annotations  # or `inspect.signature` would look for `Agent`
+
 import itertools
 import os
 import sys

@@ -1,5 +1,7 @@
 """An agent as a file that acts without kerasrl, kept only if it acts as `predict` does."""
 
+from __future__ import annotations  # or `inspect.signature` would look for `Agent`
+
 import importlib.util
 import itertools
 import os
