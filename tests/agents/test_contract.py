@@ -52,7 +52,7 @@ def made(name, env, right=None, wrong=None, **settings):
     return small(env, name, **({k: v for k, v in QUICKER.items() if k in fields} | settings))
 
 
-def twins_last(cases):
+def twins_slow(cases):
     return slow_among(cases, [x for x in cases if (x[0] if isinstance(x, tuple) else x) in TWINS])
 
 
@@ -136,7 +136,7 @@ def test_it_learns_continuous_actions_of_any_range_and_shape(name, space):
     [spaces.MultiDiscrete([2, 3], start=[-1, 4]), spaces.MultiBinary((2, 4))],
     ids=["few combinations", "many"],
 )
-@pytest.mark.parametrize("name", twins_last(CHOOSERS))
+@pytest.mark.parametrize("name", twins_slow(CHOOSERS))
 def test_it_learns_actions_in_parts(name, space):
     zeros = np.zeros(space.shape, int)
 
@@ -150,7 +150,7 @@ def test_it_learns_actions_in_parts(name, space):
     assert agent.predict([0, 1]).shape == (2, *space.shape)
 
 
-@pytest.mark.parametrize("name", twins_last(CHOOSERS))
+@pytest.mark.parametrize("name", twins_slow(CHOOSERS))
 def test_masks_bind_training_and_acting(name):
     agent = made(name, Doors, lambda env: 2 - env.at, 0)
     agent.fit(2_000, verbose=0)  # the environment asserts that no masked action is taken
@@ -158,7 +158,7 @@ def test_masks_bind_training_and_acting(name):
     assert agent.predict(0, mask=[0, 1, 0]) == 1
 
 
-@pytest.mark.parametrize("name", twins_last([name for name in TABLE if name != "BC"]))
+@pytest.mark.parametrize("name", twins_slow([name for name in TABLE if name != "BC"]))
 def test_a_time_limit_is_bootstrapped_through(name):
     """Each episode is cut after a reward of 1. Were that an ending, the value would be 1."""
     env = partial(Constant, terminates=False, is_continuous=name not in CHOOSERS)
@@ -175,7 +175,7 @@ def test_a_time_limit_is_bootstrapped_through(name):
 
 @pytest.mark.parametrize(
     ("name", "env", "demos"),
-    twins_last(
+    twins_slow(
         [(name, "CartPole-v1", "cartpole") for name in ("DQfD", "BC")]
         + [(name, "CartPole-v1", None) for name in ("IQN", "QRDQN", "A2C", "REINFORCE")]
         + [(name, "Pendulum-v1", None) for name in ("DDPG", "TD3")]

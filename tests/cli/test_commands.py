@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import kerasrl
-from tests.small import SMALL, weights
+from tests.small import SMALL, slow_among, weights
 
 
 @pytest.fixture(autouse=True)
@@ -108,9 +108,7 @@ def test_an_error_is_all_that_reaches_standard_error():
     assert err == "Error: Counter-v0 gave a reward of nan. Training stopped at step 396.\n"
 
 
-@pytest.mark.parametrize(
-    "number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("number", slow_among([signal.SIGINT, signal.SIGTERM], [signal.SIGTERM]))
 def test_a_signalled_run_resumes_to_the_same_weights(run, number):
     settings = "--env CartPole-v1 --steps 10000000 --set checkpoint_seconds=0.1"
     process = started(f"train small.yaml {settings} --out run")

@@ -7,7 +7,7 @@ import tensorflow as tf
 import kerasrl
 from benchmarks.tasks import Chain
 from kerasrl.exploration.weight_noise import epsilon_distance, policy_distance
-from tests.small import small
+from tests.small import slow_among, small
 
 FRAMES = {"observation": np.array([[0, 1], [2, 1]], np.float32)}
 
@@ -48,9 +48,7 @@ def test_distances_by_hand():
     assert policy_distance(clean, noisy, np.array([True, True, False])) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    "exploration", ["parameter_noise", pytest.param("noisy_net", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("exploration", slow_among(["parameter_noise", "noisy_net"], ["noisy_net"]))
 def test_it_finds_the_far_end_of_a_chain(exploration):
     agent = kerasrl.DQN(
         partial(Chain, 25), exploration=exploration, seed=0, stop_at=1, eval_freq=4_000

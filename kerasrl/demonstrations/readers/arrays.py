@@ -127,6 +127,8 @@ class HDF5Arrays(Arrays):
 
 class NpzArrays(Arrays):
     def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        if len({x.header_offset for x in archive.filelist}) < len(archive.filelist):
+            raise FileError(f"{path} is damaged: two of its entries overlap.")
         super().__init__(path, (n[:-4] for n in archive.namelist() if n.endswith(".npy")))
         self._archive = archive
 

@@ -44,8 +44,6 @@ def read(
             return csv_log.read(path, columns or {}, actions or {})
         if is_zip:
             with zipfile.ZipFile(path) as archive:
-                if len({x.header_offset for x in archive.filelist}) < len(archive.filelist):
-                    raise FileError(f"{path} is damaged: two of its entries overlap.")
                 if any(name.endswith(".pkl") for name in archive.namelist()):
                     raise pickle_refusal(path, "it holds a pickle, as PyTorch's files do")
                 if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
